@@ -1,0 +1,3 @@
+from isoseg.cli.main import run
+
+run()

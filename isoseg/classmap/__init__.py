@@ -1,0 +1,1 @@
+"""Class maps on disk: the GeoTIFF, its legend, styles and areas."""

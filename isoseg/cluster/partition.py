@@ -1,0 +1,87 @@
+"""Points divided among centers: the two steps of k-means, and what is known of each class."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from isoseg.cluster.kernels import reassign
+
+PART = 2**16  # Fixed, so that sums are the same on any number of threads.
+UNWEIGHTED = np.empty(0)
+
+
+class Partition:
+    def __init__(
+        self,
+        points: np.ndarray,
+        centers: np.ndarray,
+        *,
+        weights: np.ndarray = UNWEIGHTED,
+        spherical: bool = False,
+        mapper: Callable[..., Any] = map,
+    ) -> None:
+        self.points, self.weights, self.spherical, self._map = points, weights, spherical, mapper
+        count = points.shape[1]
+        self._parts = [range(start, min(start + PART, count)) for start in range(0, count, PART)]
+        self.restart(centers)
+
+    def restart(self, centers: np.ndarray) -> None:
+        """Take a new set of centers, and forget the labels."""
+        self.centers = np.array(centers, np.float64)
+        self.labels = np.full(self.points.shape[1], -1, np.int32)
+        self._moments = np.zeros((len(centers), 1 + 2 * len(self.points)))
+
+    def assign(self) -> float:
+        """Give each point to its nearest center. Returns the share of labels that changed."""
+        work = partial(reassign, self.points, self.weights, self.centers, self.labels)
+        total = 0
+        for change, changed in self._map(work, self._parts):
+            self._moments += change
+            total += changed
+        return total / len(self.labels)
+
+    def update(self) -> None:
+        """Move each center to the mean of its class."""
+        means = self._means()
+        if self.spherical:
+            means /= np.linalg.norm(means, axis=1, keepdims=True).clip(min=1e-30)
+        self.centers = np.where(self.sizes[:, None] > 0.5, means, self.centers)
+
+    def __len__(self) -> int:
+        return len(self.centers)
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return self._moments[:, 0]
+
+    def _means(self) -> np.ndarray:
+        return self._moments[:, 1 : 1 + len(self.points)] / np.maximum(self._moments[:, :1], 0.5)
+
+    @property
+    def variances(self) -> np.ndarray:
+        """(class, dimension)."""
+        squares = self._moments[:, 1 + len(self.points) :] / np.maximum(self._moments[:, :1], 0.5)
+        return np.maximum(squares - self._means() ** 2, 0)
+
+    @property
+    def largest_stds(self) -> np.ndarray:
+        return np.sqrt(self.variances.max(axis=1))
+
+    @property
+    def inertia(self) -> float:
+        return float(self.sizes @ self.variances.sum(axis=1))
+
+    def members(self, *classes: int, most: int) -> np.ndarray:
+        """The points of these classes, evenly thinned to at most `most`."""
+        at = np.flatnonzero(np.logical_or.reduce([self.labels == label for label in classes]))
+        return self.points.take(at[:: max(-(-len(at) // most), 1)], axis=1)
+
+
+def center_distances(centers: np.ndarray) -> np.ndarray:
+    """Between every two centers; infinite from a center to itself."""
+    lengths = (centers**2).sum(axis=1)
+    distances = np.sqrt(np.maximum(lengths[:, None] + lengths - 2 * centers @ centers.T, 0))
+    np.fill_diagonal(distances, np.inf)
+    return distances

@@ -1,0 +1,1 @@
+"""The Model, its file format, and applying it to tiles."""

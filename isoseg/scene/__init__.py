@@ -1,0 +1,1 @@
+"""Reading: where pixels come from, which are valid, and sampling them."""

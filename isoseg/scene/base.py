@@ -1,0 +1,82 @@
+"""What every source of pixels looks like."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from rasterio.windows import Window
+
+from isoseg.grid import Grid
+
+
+@dataclass(frozen=True)
+class Band:
+    name: str
+    role: str | None = None
+    """blue, green, red, nir, swir1, swir2 and so on, where known."""
+    scale: float = 1.0
+    offset: float = 0.0
+    """The band's value is the stored number times `scale`, plus `offset`."""
+
+
+@dataclass(frozen=True)
+class Tile:
+    pixels: np.ndarray
+    """(band, row, column), C-contiguous, as stored: before scale and offset."""
+    valid: np.ndarray | None
+    """(row, column), true where the pixel counts in every band; None if all do."""
+
+    @property
+    def nbytes(self) -> int:
+        return self.pixels.nbytes + (0 if self.valid is None else self.valid.nbytes)
+
+    @property
+    def flat(self) -> np.ndarray:
+        """(band, pixel)."""
+        return self.pixels.reshape(len(self.pixels), -1)
+
+
+class Scene(ABC):
+    """Named bands on one grid. It is described without being read, and can be pickled."""
+
+    name: str
+    """How messages refer to it."""
+    grid: Grid
+    bands: tuple[Band, ...]
+    dtype: np.dtype
+    block_shape: tuple[int, int]
+    """The rows and columns that are decoded together."""
+    files: tuple[str, ...]
+    """Every file that it reads."""
+
+    @abstractmethod
+    def read(self, window: Window) -> Tile:
+        """Safe to call from several threads."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Release open files. A later read opens them again."""
+
+    def values(self, stored: np.ndarray) -> np.ndarray:
+        """(band, pixel) stored numbers in band units."""
+        scales, offsets = np.array([(band.scale, band.offset) for band in self.bands]).T
+        return stored * scales[:, None] + offsets[:, None]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class SceneView(Scene):
+    """A scene that changes how another one is read."""
+
+    def __init__(self, source: Scene) -> None:
+        self.source = source
+        self.name, self.grid, self.bands = source.name, source.grid, source.bands
+        self.dtype, self.block_shape, self.files = source.dtype, source.block_shape, source.files
+
+    def close(self) -> None:
+        self.source.close()

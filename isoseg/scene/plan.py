@@ -1,0 +1,83 @@
+"""Fits a run into its memory budget: tile size, threads, and which tiles are kept."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import rasterio
+from rasterio.windows import Window
+
+from isoseg.grid import Tiling
+from isoseg.options.run import RunOptions
+from isoseg.parallel import Workers
+from isoseg.scene.base import Scene, SceneView, Tile
+
+TILE_BYTES = 8 * 2**20  # Large enough to hide Python's overhead, and to get huge pages.
+TILE_PIXELS = 2**20
+GDAL_CACHE_BYTES = 16 * 2**20  # Its default, 5% of RAM, would only hold what is never read again.
+TILES_PER_THREAD = 4  # One being decoded, GDAL's copies of it, and results that wait their turn.
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that a pass over a scene needs."""
+
+    scene: Scene
+    windows: Tiling
+    workers: Workers
+
+
+@dataclass(frozen=True)
+class Plan:
+    windows: Tiling
+    threads: int
+    spare_bytes: int
+    """What is left of the budget for keeping decoded tiles."""
+
+
+def plan_reading(scene: Scene, options: RunOptions, reserved: int = 0) -> Plan:
+    """Tiles are whole blocks of the file, so that none is decoded twice in a pass."""
+    grid, budget = scene.grid, max(options.memory - reserved, 0)
+    pixel_bytes = len(scene.bands) * scene.dtype.itemsize
+    affordable = budget // (TILES_PER_THREAD * options.thread_count)
+    pixels = min(TILE_PIXELS, min(TILE_BYTES, affordable) // pixel_bytes)
+
+    block_height, block_width = scene.block_shape
+    width = min(max(pixels // (block_height * block_width), 1) * block_width, grid.width)
+    height = min(max(pixels // (block_height * width), 1) * block_height, grid.height)
+    windows = grid.tiling(height, width)
+
+    thread_bytes = TILES_PER_THREAD * height * width * (pixel_bytes + 2)
+    threads = max(min(options.thread_count, budget // thread_bytes, len(windows)), 1)
+    return Plan(windows, threads, max(budget - threads * thread_bytes, 0))
+
+
+@contextmanager
+def reading(
+    scene: Scene, options: RunOptions, *, keep: bool = False, reserved: int = 0
+) -> Iterator[Reading]:
+    """Set up passes over `scene`. With `keep`, later passes decode only what did not fit."""
+    plan = plan_reading(scene, options, reserved)
+    with rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE_BYTES), Workers(plan.threads) as workers:
+        yield Reading(KeptTiles(scene, plan.spare_bytes) if keep else scene, plan.windows, workers)
+
+
+class KeptTiles(SceneView):
+    """Keeps the tiles that it reads, until they fill `capacity` bytes."""
+
+    def __init__(self, source: Scene, capacity: int) -> None:
+        super().__init__(source)
+        self._room = capacity
+        self._tiles: dict[Window, Tile] = {}
+        self._lock = threading.Lock()
+
+    def read(self, window: Window) -> Tile:
+        if window in self._tiles:
+            return self._tiles[window]
+        tile = self.source.read(window)
+        with self._lock:
+            if tile.nbytes <= self._room:
+                self._room -= tile.nbytes
+                self._tiles[window] = tile
+        return tile

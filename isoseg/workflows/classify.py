@@ -1,0 +1,95 @@
+"""From a scene to a class map."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from isoseg import jit
+from isoseg.classmap.files import MapFiles, write_sidecars
+from isoseg.errors import OutputError, UsageError
+from isoseg.model.model import Model
+from isoseg.model.storage import load_model, save_model
+from isoseg.options.apply import ApplyOptions
+from isoseg.options.base import flag, reject_unknown
+from isoseg.options.commands import CLASSIFY
+from isoseg.options.output import MapOptions
+from isoseg.options.scene import SceneOptions
+from isoseg.scene.base import Scene
+from isoseg.scene.opening import Inputs, describe_source, open_scene
+from isoseg.scene.plan import Reading, reading
+from isoseg.workflows.fitting import FitSettings, fitted
+from isoseg.workflows.mapping import MapResult, write_classified
+
+
+def classify(inputs: Inputs, output: str | os.PathLike[str], **options: Any) -> MapResult:
+    """Classify a scene, and write the map with its legend, styles and model.
+
+    The keywords are the options of `isoseg classify`, with underscores; `classes` is -k, and
+    `model` is a path or a Model.
+    """
+    reject_unknown(options, *CLASSIFY)
+    settings, chosen = FitSettings.pick(options), SceneOptions.pick(options)
+    apply, layout = ApplyOptions.pick(options), MapOptions.pick(options)
+    files = MapFiles.output(output)
+    confidence = MapFiles.output(apply.confidence).map if apply.confidence else None
+    given, model_files = given_model(apply, settings)
+    source = describe_source(inputs, chosen)
+    saves_model = not (given and _lies_beside(given, model_files, files, source))
+    also = [files.model] * saves_model + ([confidence] if confidence else [])
+
+    with open_scene(inputs, chosen, given.bands if given else None) as scene:
+        read: list[str | Path] = [*scene.files, *settings.files, *model_files]
+        with files.staged(overwrite=layout.overwrite, inputs=read, also=also) as stage:
+            with _prepared(scene, given, settings, source) as (model, pixels):
+                legend = write_classified(
+                    pixels,
+                    model,
+                    stage.path(files.map),
+                    layout,
+                    confidence=confidence and stage.path(confidence),
+                    check_fit=bool(given) and not apply.force,
+                )
+            write_sidecars(stage.path(files.map), legend)
+            if saves_model:
+                save_model(model, stage.path(files.model))
+    return MapResult(files.map, legend, model)
+
+
+def given_model(apply: ApplyOptions, settings: FitSettings) -> tuple[Model | None, list[Path]]:
+    """The model of --model, if any, and its file, if it has one."""
+    if apply.model is None:
+        return None, []
+    for name in settings.changed():
+        option = "-k" if name == "classes" else flag(name)
+        raise UsageError(
+            f"{option} is for fitting, and --model is already fitted; drop one of them"
+        )
+    if isinstance(apply.model, Model):
+        return apply.model, []
+    return load_model(apply.model), [Path(apply.model)]
+
+
+def _lies_beside(model: Model, paths: list[Path], files: MapFiles, source: dict[str, Any]) -> bool:
+    """Whether the given model's file already is the map's own, as after `fit -o map.model.json`."""
+    beside = files.model.exists() and any(path.samefile(files.model) for path in paths)
+    if beside and model.source.get("inputs") != source["inputs"]:
+        raise OutputError(
+            f"{files.model} is an input, and belongs to another scene; give the map another name"
+        )
+    return beside
+
+
+@contextmanager
+def _prepared(
+    scene: Scene, given: Model | None, settings: FitSettings, source: dict[str, Any]
+) -> Iterator[tuple[Model, Reading]]:
+    if given is None:
+        with fitted(scene, settings, source, keep=True) as prepared:
+            yield prepared
+    else:
+        jit.warm_up()
+        with reading(given.features.added_to(scene), settings.run) as pixels:
+            yield replace(given, source=source), pixels

@@ -1,0 +1,34 @@
+"""From a scene to a model."""
+
+import os
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from isoseg.model.model import Model
+from isoseg.model.storage import save_model
+from isoseg.options.base import reject_unknown
+from isoseg.options.commands import FIT
+from isoseg.options.output import OutputOptions
+from isoseg.options.scene import SceneOptions
+from isoseg.scene.opening import Inputs, describe_source, open_scene
+from isoseg.staging import staged
+from isoseg.workflows.fitting import FitSettings, fitted
+
+
+def fit(inputs: Inputs, output: str | os.PathLike[str] | None = None, **options: Any) -> Model:
+    """Fit a model on a scene, and save it if `output` is given.
+
+    The keywords are the options of `isoseg fit`, with underscores; `classes` is -k.
+    """
+    reject_unknown(options, *FIT)
+    settings, chosen = FitSettings.pick(options), SceneOptions.pick(options)
+    with ExitStack() as stack:
+        scene = stack.enter_context(open_scene(inputs, chosen))
+        if output is not None:
+            overwrite, read = OutputOptions.pick(options).overwrite, [*scene.files, *settings.files]
+            stage = stack.enter_context(staged([Path(output)], overwrite=overwrite, inputs=read))
+        with fitted(scene, settings, describe_source(inputs, chosen), keep=False) as (model, _):
+            if output is not None:
+                save_model(model, stage.path(Path(output)))
+    return model
