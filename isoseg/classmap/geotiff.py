@@ -16,6 +16,7 @@ from rasterio.windows import Window, intersection
 from isoseg.errors import OutputError
 from isoseg.grid import Grid
 from isoseg.options.output import MapOptions
+from isoseg.parallel import Workers
 
 BLOCK = 512
 # Level 1 is six times as fast as the default level, for files that are 15% larger.
@@ -84,7 +85,7 @@ def write_geotiff(
             yield writer
         if options.cog:
             rasterio.shutil.copy(first, path, driver="COG", **COMMON | CLOUD_OPTIMIZED | given)
-        intact = _reads_back(path, writer.checksums)
+        intact = _reads_back(path, grid, writer.checksums)
     except (RasterioError, CPLE_BaseError) as error:
         hint = "check --co" if given else "is the disk full?"
         reason = str(error.__cause__ or error).replace(str(first), path.name)
@@ -100,16 +101,20 @@ def _as_keywords(layout: Mapping[str, Any]) -> dict[str, Any]:
     return keywords | {"tiled": str(keywords["tiled"]).upper() in ("YES", "TRUE", "ON", "1")}
 
 
-def _reads_back(path: Path, checksums: Mapping[Window, int]) -> bool:
+def _reads_back(path: Path, grid: Grid, checksums: Mapping[Window, int]) -> bool:
     """GDAL does not report every failed write."""
+
+    def agree(blocks: list[Window]) -> bool:
+        with rasterio.open(path) as dataset:
+            return all(zlib.crc32(dataset.read(1, window=b)) == checksums[b] for b in blocks)
+
+    blocks = list(checksums)
+    with Workers(2) as workers:
+        batches = (blocks[start : start + 32] for start in range(0, len(blocks), 32))
+        intact = all(workers.map(agree, batches))
     with rasterio.open(path) as dataset:
         levels = len(dataset.overviews(1))
-        covered = sum(block.width * block.height for block in checksums)
-        intact = covered == dataset.width * dataset.height and all(
-            zlib.crc32(dataset.read(1, window=block)) == checksum
-            for block, checksum in checksums.items()
-        )
     for level in range(levels):
         with rasterio.open(path, overview_level=level) as overview:
             overview.checksum(1)
-    return intact
+    return intact and sum(b.width * b.height for b in blocks) == grid.width * grid.height

@@ -28,10 +28,11 @@ class Space:
     """(component, band)."""
     unit_length: bool = False
 
-    def project(self, values: np.ndarray) -> np.ndarray:
-        """From (band, point) values of any real dtype to points."""
-        points: np.ndarray = np.empty(values.shape, np.float32)
-        _rescale(np.ascontiguousarray(values), self.origin, 1 / self.spread, points)
+    def project(self, values: np.ndarray, run: slice = slice(None)) -> np.ndarray:
+        """From (band, point) values of any real dtype, or a run of them, to points."""
+        start, stop, _ = run.indices(values.shape[1])
+        points = np.empty((len(values), stop - start), np.float32)
+        _rescale(np.ascontiguousarray(values), start, self.origin, 1 / self.spread, points)
         if self.low is not None and self.high is not None:
             limits = np.sort((np.array([self.low, self.high]) - self.origin) / self.spread, axis=0)
             points.clip(*limits.astype(np.float32)[:, :, None], out=points)
@@ -119,12 +120,14 @@ def _components(
 
 
 @kernel
-def _rescale(values: np.ndarray, origin: np.ndarray, gain: np.ndarray, points: np.ndarray) -> None:
+def _rescale(
+    values: np.ndarray, start: int, origin: np.ndarray, gain: np.ndarray, points: np.ndarray
+) -> None:
     for band in range(len(values)):
-        source, target, start, factor = values[band], points[band], origin[band], gain[band]
-        for i in range(len(source)):
+        source, target, zero, factor = values[band, start:], points[band], origin[band], gain[band]
+        for i in range(len(target)):
             # In float64 until the origin is gone, or a large offset would swallow the signal.
-            target[i] = (np.float64(source[i]) - start) * factor
+            target[i] = (np.float64(source[i]) - zero) * factor
 
 
 @kernel

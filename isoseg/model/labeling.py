@@ -42,7 +42,7 @@ def projected_chunks(tile: Tile, space: Space) -> Iterator[tuple[slice, np.ndarr
         valid = all_valid[: run.stop - start] if tile.valid is None else tile.valid.ravel()[run]
         if tile.valid is None or valid.any():
             with np.errstate(all="ignore"):  # Invalid pixels may hold anything.
-                points = space.project(pixels[:, run])
+                points = space.project(pixels, run)
             yield run, points, valid
 
 

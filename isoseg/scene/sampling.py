@@ -18,7 +18,6 @@ from isoseg.scene.base import Scene
 from isoseg.scene.plan import Reading
 
 HIGHEST_KEY = 2**32 - 1
-KEYS_AT_ONCE = 2**16  # Stays in the processor's cache.
 BYTES_PER_VALUE = 24  # Candidates as stored, then the copies that the fit makes.
 
 
@@ -115,19 +114,38 @@ def tile_candidates(
     columns = _random_numbers((*seed, 1), window.col_off, window.width)
     row_keys, column_keys = (rows >> 32).astype(np.uint32), (columns >> 32).astype(np.uint32)
 
-    found = []
-    step = max(KEYS_AT_ONCE // window.width, 1)
-    for top in range(0, window.height, step):
-        chosen = row_keys[top : top + step, None] + column_keys <= limit
-        if tile.valid is not None:
-            chosen &= tile.valid[top : top + step]
-        found.append(np.flatnonzero(chosen) + top * window.width)
-    at = np.concatenate(found)
+    valid = window.width * window.height if tile.valid is None else np.count_nonzero(tile.valid)
+    # A lower limit that still lets `size` pixels of this tile through loses nothing.
+    enough = HIGHEST_KEY * (size + 100) * 11 // (10 * max(int(valid), 1))
+    for tried in (min(limit, enough), limit):
+        at = _keys_within(row_keys, column_keys, tried, tile.valid)
+        if tried == limit or len(at) >= size:
+            break
 
     row, column = np.divmod(at, window.width)
     keys = (row_keys[row] + column_keys[column]).astype(np.uint64) << 32
     keys |= (rows[row] ^ columns[column]) & HIGHEST_KEY
     return Candidates(keys, tile.flat.take(at, axis=1)).smallest(size)
+
+
+def _keys_within(
+    row_keys: np.ndarray, column_keys: np.ndarray, limit: int, valid: np.ndarray | None
+) -> np.ndarray:
+    """The flat indexes of the valid pixels whose key is at most `limit`."""
+    width = len(column_keys)
+    if valid is not None and np.count_nonzero(valid) < valid.size * limit / HIGHEST_KEY:
+        at = np.flatnonzero(valid)
+        return at[row_keys[at // width] + column_keys[at % width] <= limit]
+
+    # In each row they are a run of the columns in key order, which may wrap around the end.
+    order = np.argsort(column_keys)
+    ordered = column_keys[order].astype(np.int64)
+    twice, lowest = np.concatenate([ordered, ordered + 2**32]), (-row_keys).astype(np.int64)
+    first = np.searchsorted(twice, lowest)
+    counts = np.searchsorted(twice, lowest + limit, "right") - first
+    places = np.arange(counts.sum()) + np.repeat(first - counts.cumsum() + counts, counts)
+    at = np.repeat(np.arange(len(row_keys)) * width, counts) + order.take(places, mode="wrap")
+    return at if valid is None else at[valid.ravel()[at]]
 
 
 def _random_numbers(seed: tuple[int, ...], start: int, count: int) -> np.ndarray:
