@@ -1,8 +1,9 @@
 """From what the user names to a Scene."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from isoseg.errors import ModelError, UsageError
 from isoseg.options.scene import SceneOptions
@@ -35,3 +36,10 @@ def describe_source(inputs: Inputs, options: SceneOptions) -> dict[str, object]:
     """What a model records so that the scene can be found again, less any secret."""
     paths = [str(Path(name).resolve()) for name in input_names(inputs)]
     return {"inputs": paths, "options": options.changed()}
+
+
+def reopen_scene(
+    source: Mapping[str, Any], like: Sequence[Band] | None, inputs: Inputs | None = None
+) -> Scene:
+    """The scene that `describe_source` recorded; `inputs` says where it is now."""
+    return open_scene(inputs or source["inputs"], SceneOptions.pick(source["options"]), like)

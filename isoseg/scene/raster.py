@@ -10,6 +10,7 @@ from isoseg.errors import InputError, UsageError
 from isoseg.grid import Grid
 from isoseg.scene.base import Band, Scene, Tile
 from isoseg.scene.handles import Handles
+from isoseg.scene.sensors import roles_of
 
 
 class RasterScene(Scene):
@@ -31,7 +32,8 @@ class RasterScene(Scene):
                 raise InputError(f"{path} holds complex values; classify their amplitude instead")
             self.grid = Grid.of(dataset)
             self.bands = tuple(
-                Band(names[i], None, dataset.scales[i], dataset.offsets[i]) for i in at
+                Band(names[i], roles_of(names)[i], dataset.scales[i], dataset.offsets[i])
+                for i in at
             )
             self.dtype = np.result_type(*(dataset.dtypes[i] for i in at))
             self.block_shape = dataset.block_shapes[at[0]]
