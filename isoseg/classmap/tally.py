@@ -34,13 +34,19 @@ class Tally:
         _count(labels, rows, columns, cell_areas, counts, self.pixels, self._hectares)
 
     def legend(
-        self, classes: Sequence[MapClass], bands: Sequence[str] = (), spectra: Spectra | None = None
+        self,
+        classes: Sequence[MapClass],
+        bands: Sequence[str] = (),
+        spectra: Spectra | None = None,
+        *,
+        codes: Sequence[int] | None = None,
     ) -> Legend:
+        """`codes` are the labels under which the classes were counted, if not their values."""
         total = max(int(self.pixels[1:].sum()), 1)
         rows = []
-        for item in classes:
-            pixels = int(self.pixels[item.value])
-            area = float(self._hectares[item.value]) if self._areas else None
+        for item, code in zip(classes, codes or [item.value for item in classes], strict=True):
+            pixels = int(self.pixels[code])
+            area = float(self._hectares[code]) if self._areas else None
             figures = pixels, 100 * pixels / total, area
             spectrum = (spectra or {}).get(item.value, ((), ()))
             rows.append(LegendRow(item.value, item.name, item.color, *figures, *spectrum))
