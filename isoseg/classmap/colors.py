@@ -1,6 +1,11 @@
 """Colors that are easy to tell apart."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
+
+AMPLE = 0.25  # In Oklab. Colors that are farther apart than this are no easier to tell apart.
 
 _RGB_TO_LMS = np.array(
     [[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.6300]]
@@ -15,17 +20,61 @@ def oklab(rgb: np.ndarray) -> np.ndarray:
     return np.cbrt((rgb / 255) ** 2.2 @ _RGB_TO_LMS.T) @ _LMS_TO_OKLAB.T
 
 
+@dataclass(frozen=True)
+class Tones:
+    """A family of colors, as ranges in Oklab. Hues are in degrees."""
+
+    lightness: tuple[float, float]
+    chroma: tuple[float, float]
+    hue: tuple[float, float]
+
+
+ANY = Tones((0.33, 0.93), (0, 0.19), (0, 360))
+
+
 def distinct_colors(count: int) -> list[str]:
     """From dark to bright; each is chosen as far as possible from those chosen before."""
-    levels = np.linspace(15, 245, 14).round()
-    rgb = np.stack(np.meshgrid(levels, levels, levels), axis=-1).reshape(-1, 3)
-    lab = oklab(rgb)
-    calm = (lab[:, 0] > 0.33) & (lab[:, 0] < 0.93) & (np.hypot(lab[:, 1], lab[:, 2]) < 0.19)
-    rgb, lab = rgb[calm], lab[calm]
+    return colors_within([ANY] * count)
 
-    chosen, clearance = [], np.full(len(lab), np.inf)
+
+def colors_within(families: Sequence[Tones]) -> list[str]:
+    """A color of each family, all far apart. Those of one family go from dark to bright."""
+    places = {tones: [i for i, t in enumerate(families) if t == tones] for tones in families}
+    colors, taken = [""] * len(families), np.empty((0, 3))
+    # The colors that may be anything come last, and fill the gaps.
+    for tones in sorted(places, key=lambda tones: tones == ANY):
+        rgb = _members(tones)
+        lab = oklab(rgb)
+        chosen = _far_apart(lab, taken, len(places[tones]))
+        taken = np.vstack([taken, lab[chosen]])
+        for place, index in zip(
+            places[tones], sorted(chosen, key=lambda i: lab[i, 0]), strict=True
+        ):
+            colors[place] = "#" + bytes(rgb[index]).hex()
+    return colors
+
+
+def _members(tones: Tones) -> np.ndarray:
+    """The family's colors that a screen can show, evenly spread."""
+    ranges = (np.linspace(*ends, 12) for ends in (tones.lightness, tones.chroma, tones.hue))
+    lightness, chroma, hue = np.reshape(np.meshgrid(*ranges), (3, -1))
+    lab = [lightness, chroma * np.cos(np.radians(hue)), chroma * np.sin(np.radians(hue))]
+    linear = np.linalg.solve(_RGB_TO_LMS, np.linalg.solve(_LMS_TO_OKLAB, lab) ** 3).T
+    shown = linear[((linear >= 0) & (linear <= 1)).all(axis=1)]
+    return np.rint(255 * shown ** (1 / 2.2)).astype(np.uint8)
+
+
+def _far_apart(lab: np.ndarray, taken: np.ndarray, count: int) -> list[int]:
+    """Each is the farthest from all before it. A few come from the middle of their family."""
+
+    def distances(color: np.ndarray) -> np.ndarray:
+        return np.linalg.norm(lab - color, axis=1)
+
+    clearance = np.full(len(lab), AMPLE)
+    for color in taken:
+        clearance = np.minimum(clearance, distances(color))
+    oddness, chosen = 1e-3 * distances(lab.mean(axis=0)), []
     for _ in range(count):
-        chosen.append(int(clearance.argmax()))
-        clearance = np.minimum(clearance, np.linalg.norm(lab - lab[chosen[-1]], axis=1))
-    chosen.sort(key=lambda index: lab[index, 0])
-    return ["#" + bytes(rgb[index].astype(np.uint8)).hex() for index in chosen]
+        chosen.append(int((clearance - oddness).argmax()))
+        clearance = np.minimum(clearance, distances(lab[chosen[-1]]))
+    return chosen

@@ -1,15 +1,82 @@
-"""Names and colors for the classes of a fit."""
+"""Names and colors for the classes of a fit. docs/names.md gives the rules in words."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from isoseg.classmap.colors import distinct_colors
+from isoseg.classmap.colors import ANY, Tones, colors_within
 from isoseg.classmap.legend import MapClass
+from isoseg.model.reflectance import surface_reflectance
 from isoseg.scene.base import Band
+
+
+@dataclass(frozen=True)
+class Cover:
+    name: str
+    tones: Tones
+
+
+WATER = Cover("Water", Tones((0.40, 0.80), (0.08, 0.17), (235, 265)))
+WETLAND = Cover("Wetland or shallows", Tones((0.52, 0.88), (0.045, 0.11), (180, 215)))
+DENSE = Cover("Dense vegetation", Tones((0.34, 0.70), (0.07, 0.17), (132, 162)))
+SPARSE = Cover("Sparse vegetation", Tones((0.62, 0.93), (0.06, 0.16), (105, 135)))
+BARE = Cover("Bare or built", Tones((0.48, 0.90), (0.04, 0.15), (15, 85)))
+CLOUD = Cover("Cloud or snow", Tones((0.76, 0.95), (0, 0.05), (270, 330)))
+SHADOW = Cover("Shadow", Tones((0.22, 0.48), (0, 0.05), (270, 330)))
+
+DARK = 0.10  # In the infrared, dry ground in sunlight is brighter than this.
 
 
 def suggest_classes(bands: Sequence[Band], centers: np.ndarray) -> tuple[MapClass, ...]:
     """A class, numbered from 1, for each row of (class, band) values."""
-    colors = distinct_colors(len(centers))
-    return tuple(MapClass(value, f"Class {value}", color) for value, color in enumerate(colors, 1))
+    covers = _covers(surface_reflectance(bands, centers), len(centers))
+    colors = colors_within([cover.tones if cover else ANY for cover in covers])
+    totals, seen = Counter(covers), Counter[Cover | None]()
+    classes = []
+    for value, (cover, color) in enumerate(zip(covers, colors, strict=True), 1):
+        seen[cover] += 1
+        number = f" {seen[cover]}" if totals[cover] > 1 else ""
+        classes.append(MapClass(value, cover.name + number if cover else f"Class {value}", color))
+    return tuple(classes)
+
+
+def _covers(spectra: np.ndarray | None, count: int) -> list[Cover | None]:
+    if spectra is None:
+        return [None] * count
+    covers = [_cover(*spectrum, cloudy=False) for spectrum in spectra]
+    return [_cover(*spectrum, cloudy=True) for spectrum in spectra] if CLOUD in covers else covers
+
+
+def _cover(
+    blue: float, green: float, red: float, nir: float, swir1: float, *, cloudy: bool
+) -> Cover | None:
+    """From surface reflectance. A missing blue or swir1 is NaN, which fails every comparison."""
+    ndvi = (nir - red) / (nir + red)
+    shortest = green if np.isnan(blue) else blue
+    # Cloud and snow are white. Sand and concrete are bright too, but brighter in red than in blue.
+    white = shortest > 0.9 * red
+    if white and (shortest > 0.3 or (shortest > (0.1 if cloudy else 0.15) and nir > red)):
+        return CLOUD
+
+    # Water absorbs infrared. Stems or mud above it give some back, and so does shaded land.
+    if swir1 < 0.025 and nir < DARK and ndvi < 0.4:
+        return WATER
+    if (nir < green and nir < 1.5 * DARK and not swir1 > 0.8 * green) or nir < 0.03:
+        return WATER
+    if nir < 1.2 * DARK and not swir1 > DARK:
+        if ndvi > 0.4 and cloudy:
+            return SHADOW
+        if ndvi < 0.65:
+            return WETLAND
+    if swir1 < green and ndvi < 0.4:
+        return WETLAND
+
+    if white and shortest > 0.1:  # Haze or a gray roof.
+        return None
+    if ndvi > 0.65:
+        return DENSE
+    # Soil and stubble reach the NDVI of leafless woods, but lack the shade that keeps woods dark.
+    soil = red > max(green, 0.085)
+    return SPARSE if ndvi > (0.45 if soil else 0.3) else BARE

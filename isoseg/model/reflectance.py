@@ -1,0 +1,60 @@
+"""From class centers in whatever units a scene has to rough surface reflectance.
+
+Only naming uses this, so it may be off by a hundredth. Where it cannot tell the units, it gives up.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from isoseg.scene.base import Band
+
+ROLES = ("blue", "green", "red", "nir", "swir1")
+NEEDED = {"green", "red", "nir"}
+
+# For each of ROLES:
+DARKEST_GROUND = np.array([0.02, 0.03, 0.02, 0.015, 0.008])  # Clear water, or a closed canopy.
+MOST_HAZE = np.array([0.10, 0.06, 0.04, 0, 0])  # What a clear sky adds, seen from above it.
+BYTE_GAIN = np.array([0.0018, 0.0024, 0.0022, 0.0034, 0.0024])  # Of TM and ETM+, under a high sun.
+MOST_BYTE_HAZE = np.array([90, 60, 50, 18, 15]) * BYTE_GAIN  # With the sensor's own zero.
+
+
+def surface_reflectance(bands: Sequence[Band], centers: np.ndarray) -> np.ndarray | None:
+    """(class, role) for each of ROLES, with NaN for a band that is missing."""
+    roles = [band.role for band in bands]
+    if not set(roles) >= NEEDED:
+        return None
+    known = np.array([role in roles for role in ROLES])
+    values = np.full((len(centers), len(ROLES)), np.nan)
+    values[:, known] = centers[:, [roles.index(role) for role in ROLES if role in roles]]
+
+    if _are_landsat_bytes(values):
+        return _without_haze(values * BYTE_GAIN, MOST_BYTE_HAZE)
+    reflectance = _unscaled(values)
+    return None if reflectance is None else _without_haze(reflectance, MOST_HAZE)
+
+
+def _are_landsat_bytes(values: np.ndarray) -> bool:
+    """Raw numbers keep the haze, strongest in blue, that a stretch for display takes out."""
+    blue, _, red, _, swir1 = values.min(axis=0)
+    return bool(values.max() <= 255 and blue > max(30, 1.3 * red) and swir1 >= 0)
+
+
+def _unscaled(values: np.ndarray) -> np.ndarray | None:
+    low, high = np.nanmin(values), np.nanmax(values)
+    if low > -0.2 and high < 2:
+        return values
+    blue, green, _, nir, _ = values.T
+    if low > 6500 and blue.min() < green.min():  # Without haze, so Landsat's Level-2 and not its 1.
+        return values * 2.75e-5 - 0.2
+    # Any land makes some class this bright; raw counts of 10 or 11 bits stay below it.
+    if not (-2000 < low < 4000 and 1500 < nir.max() < 20_000):
+        return None
+    # Sentinel-2 adds 1000. A scene that is this bright without it is desert either way.
+    return (values - 1000 * (low > 950)) / 10_000
+
+
+def _without_haze(values: np.ndarray, most: np.ndarray) -> np.ndarray:
+    """Dark-object subtraction: what the darkest class has above dark ground is taken for haze."""
+    haze = (values.min(axis=0) - DARKEST_GROUND).clip(0, most)
+    return (values - haze).clip(0.001)
