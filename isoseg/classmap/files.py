@@ -47,6 +47,14 @@ class MapFiles:
     def model(self) -> Path:
         return self.map.with_suffix(".model.json")
 
+    @property
+    def picture(self) -> Path:
+        return self.map.with_suffix(".png")
+
+    @property
+    def report(self) -> Path:
+        return self.map.with_suffix(".report.html")
+
     def staged(
         self, *, overwrite: bool, inputs: Iterable[str | Path], also: Sequence[Path] = ()
     ) -> AbstractContextManager[Stage]:
@@ -54,7 +62,8 @@ class MapFiles:
         outputs = [self.map, self.legend, self.style, self.attribute_table, *also]
         stale = [file for raster in (self.map, *also) for file in _gdal_sidecars(raster)]
         if self.map.exists():
-            stale.append(self.model)
+            # A picture without a report is not isoseg's: it may be the scene's quicklook.
+            stale += [self.model, self.report] + [self.picture] * self.report.exists()
         return staged(outputs, overwrite=overwrite, inputs=inputs, stale=stale)
 
 
@@ -63,19 +72,36 @@ def _gdal_sidecars(raster: Path) -> list[Path]:
     return [Path(f"{raster}{ending}") for ending in (".ovr", ".msk", ".aux.xml", ".vat.dbf")]
 
 
+@dataclass(frozen=True)
+class Storage:
+    """How a map holds its classes, if not as bytes with 0 for nodata."""
+
+    dtype: np.dtype
+    nodata: float | None
+    codes: Sequence[int]
+    """The label that stands for each class in the tiles."""
+
+
 def write_map(
     path: Path,
     grid: Grid,
     classes: Sequence[MapClass],
     tiles: Iterable[tuple[Window, np.ndarray]],
     options: MapOptions,
+    storage: Storage | None = None,
 ) -> Tally:
     """Write uint8 labels, 0 for nodata, from tiles that cover the grid once, and count them."""
-    colors = {0: (0, 0, 0, 0)} | {item.value: (*item.rgb, 255) for item in classes}
+    dtype, nodata = (storage.dtype.name, storage.nodata) if storage else ("uint8", 0)
+    stored = np.full(256, nodata or 0, dtype)
+    if storage:
+        stored[list(storage.codes)] = [item.value for item in classes]
+    colors: dict[int, tuple[int, ...]] = {}
+    if dtype in ("uint8", "uint16"):  # A GeoTIFF of any other type has no color table.
+        colors = {int(stored[0]): (0, 0, 0, 0)} | {c.value: (*c.rgb, 255) for c in classes}
     tally = Tally(grid)
-    with write_geotiff(path, grid, options, colors=colors) as writer:
+    with write_geotiff(path, grid, options, dtype=dtype, nodata=nodata, colors=colors) as writer:
         for window, labels in tiles:
-            writer.write(window, labels)
+            writer.write(window, stored.take(labels) if storage else labels)
             tally.add(window, labels)
     return tally
 

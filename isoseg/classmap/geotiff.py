@@ -1,4 +1,4 @@
-"""Writes a one-band GeoTIFF of bytes tile by tile, and proves that it can be read back."""
+"""Writes a one-band GeoTIFF tile by tile, and proves that it can be read back."""
 
 import zlib
 from collections.abc import Iterator, Mapping
@@ -47,7 +47,7 @@ class BlockWriter:
                 self._fill(block, shared, values[_within(shared, window)])
 
     def _fill(self, block: Window, part: Window, values: np.ndarray) -> None:
-        empty = np.empty((block.height, block.width), np.uint8), 0
+        empty = np.empty((block.height, block.width), values.dtype), 0
         content, filled = self._partial.pop(block, empty)
         content[_within(part, block)] = values
         if filled + values.size < content.size:
@@ -68,7 +68,8 @@ def write_geotiff(
     grid: Grid,
     options: MapOptions,
     *,
-    nodata: int = 0,
+    dtype: str = "uint8",
+    nodata: float | None = 0,
     colors: Mapping[int, tuple[int, ...]] | None = None,
 ) -> Iterator[BlockWriter]:
     """Every pixel of the grid must be written once."""
@@ -76,7 +77,7 @@ def write_geotiff(
     # The COG driver would hold the whole raster in memory, unless it copies a finished file.
     first = path.with_name(f"tiled-{path.name}") if options.cog else path
     layout = {**COMMON, **TILED, **({} if options.cog else given)}
-    profile = {"driver": "GTiff", "count": 1, "dtype": "uint8", "nodata": nodata, **grid.profile}
+    profile = {"driver": "GTiff", "count": 1, "dtype": dtype, "nodata": nodata, **grid.profile}
     try:
         with rasterio.open(first, "w", **profile, **_as_keywords(layout)) as dataset:
             if colors:

@@ -65,5 +65,10 @@ def write_csv(path: Path, rows: list[list[Any]]) -> None:
     path.write_text(text, "utf-8" if text.isascii() else "utf-8-sig", newline="")
 
 
+def without_guard(cell: str) -> str:
+    """The text of a cell as it was before `write_csv` made it safe."""
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS) else cell
+
+
 def _as_text(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell

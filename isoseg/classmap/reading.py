@@ -7,7 +7,7 @@ the values.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,7 +20,7 @@ from rasterio.errors import RasterioError
 from rasterio.windows import Window
 
 from isoseg.classmap.colors import distinct_colors
-from isoseg.classmap.files import MapFiles
+from isoseg.classmap.files import MapFiles, Storage
 from isoseg.classmap.legend import Legend, MapClass
 from isoseg.classmap.tables import ClassTable, read_class_table
 from isoseg.classmap.tally import Tally
@@ -63,6 +63,17 @@ class ClassMap:
         """The code of each legend row."""
         rows = self.legend.rows
         return tuple(row.value for row in rows) if self.plain else tuple(range(1, len(rows) + 1))
+
+    def storage(self, codes: Sequence[int]) -> Storage | None:
+        """How to write a map like this one, from these codes. What a mask hid becomes nodata."""
+        if self.plain:
+            return None
+        nodata, rows = self.nodata, self.legend.rows
+        if nodata is None and sum(row.pixels for row in rows) < self.grid.width * self.grid.height:
+            spare = [0, np.nan] if self.dtype.kind == "f" else [0, *range(255, 0, -1)]
+            numbers = np.array(spare).astype(self.dtype)
+            nodata = numbers[~np.isin(numbers, [row.value for row in rows])][0].item()
+        return Storage(self.dtype, nodata, codes)
 
     def read(self, window: Window) -> np.ndarray:
         """The uint8 codes of a window. Safe to call from several threads."""

@@ -10,6 +10,7 @@ from isoseg.classmap.legend import Legend
 # GDAL's codes for the type and the usage of a column.
 INTEGER, REAL, TEXT = 0, 1, 2
 GENERIC, PIXEL_COUNT, NAME, VALUE, RED, GREEN, BLUE, ALPHA = 0, 1, 2, 5, 6, 7, 8, 9
+MOST_CATEGORIES = 2**12  # They are a list with a place for every value from 0.
 _KNOWN_COLUMNS = {
     "value": (INTEGER, VALUE),
     "name": (TEXT, NAME),
@@ -40,14 +41,17 @@ def write_attribute_table(path: Path, legend: Legend) -> None:
     band = SubElement(root, "PAMRasterBand", band="1")
 
     names = {row.value: row.name for row in legend.rows}
-    categories = SubElement(band, "CategoryNames")
-    for value in range(max(names) + 1):
-        _leaf(categories, "Category", names.get(value))
+    if min(names) >= 0 and max(names) < MOST_CATEGORIES:
+        categories = SubElement(band, "CategoryNames")
+        for value in range(max(names) + 1):
+            _leaf(categories, "Category", names.get(value))
 
     table = SubElement(band, "GDALRasterAttributeTable", tableType="thematic")
     for index, column in enumerate([*legend.columns, "red", "green", "blue", "alpha"]):
         field = SubElement(table, "FieldDefn", index=str(index))
         kind, usage = _KNOWN_COLUMNS.get(column, (REAL, GENERIC))
+        if usage == VALUE and max(map(abs, names)) >= 2**31:
+            kind = REAL
         for tag, content in ("Name", column), ("Type", kind), ("Usage", usage):
             _leaf(field, tag, content)
     for index, (row, cells) in enumerate(zip(legend.rows, legend.table(), strict=True)):

@@ -9,6 +9,7 @@ from rasterio.windows import Window
 from isoseg.cluster.classifier import Classifier
 from isoseg.cluster.space import Space
 from isoseg.jit import kernel
+from isoseg.model.edits import Recode, Split
 from isoseg.model.model import Model
 from isoseg.model.statistics import Statistics
 from isoseg.scene.base import Scene, Tile
@@ -47,7 +48,10 @@ def projected_chunks(tile: Tile, space: Space) -> Iterator[tuple[slice, np.ndarr
 
 
 class Labeler:
-    """Call it with a window. `scene` has the model's bands, and then its features."""
+    """Call it with a window. `scene` has the model's bands, and then its features.
+
+    It applies the model's `tile_edits`. Its labels are final unless the model has `map_edits`.
+    """
 
     def __init__(self, scene: Scene, model: Model, confidence: bool = False) -> None:
         self.scene, self.model, self.confidence = scene, model, confidence
@@ -70,10 +74,36 @@ class Labeler:
             labels = self._values[labels]
 
         labels = labels.reshape(window.height, window.width)
-        origin = self._space.origin[: len(self.model.bands)]
-        statistics = Statistics.of_tile(self.scene.grid, window, tile, labels, origin, beyond)
+        for edit in self.model.tile_edits:
+            if isinstance(edit, Recode):
+                labels = edit.table.take(labels)
+            elif isinstance(edit, Split):
+                labels = split_labels(edit, labels, tile, self.scene)
+        statistics = self.statistics(window, tile, labels, beyond)
         shaped = None if confidence is None else confidence.reshape(labels.shape)
         return LabeledTile(window, labels, shaped, statistics)
+
+    def statistics(
+        self, window: Window, tile: Tile, labels: np.ndarray, beyond: int = 0
+    ) -> Statistics:
+        origin = self._space.origin[: len(self.model.bands)]
+        return Statistics.of_tile(self.scene.grid, window, tile, labels, origin, beyond)
+
+
+def split_labels(edit: Split, labels: np.ndarray, tile: Tile, scene: Scene) -> np.ndarray:
+    """A copy of a tile's labels, in which the pixels of one class are classified again."""
+    members = members_of(edit.value, labels, tile)
+    chosen = Tile(tile.flat.compress(members.ravel(), axis=1)[:, None], None)
+    values, found = np.array(edit.values, np.uint8), np.empty(chosen.flat.shape[1], np.uint8)
+    for run, points, _ in projected_chunks(chosen, stored_space(edit.classifier, scene)):
+        found[run] = values[edit.classifier.assign(points)[0]]
+    labels = labels.copy()
+    labels[members] = found
+    return labels
+
+
+def members_of(value: int, labels: np.ndarray, tile: Tile) -> np.ndarray:
+    return labels == value if tile.valid is None else (labels == value) & tile.valid
 
 
 @kernel

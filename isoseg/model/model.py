@@ -1,11 +1,13 @@
 """A fitted model: plain data, from which the same map can be made again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 from isoseg.classmap.legend import MapClass
 from isoseg.cluster.classifier import Classifier
 from isoseg.cluster.history import Iteration
+from isoseg.model.edits import Edit, PixelEdit, Recode
 from isoseg.scene.base import Band
 from isoseg.scene.featured import FeatureSet
 
@@ -35,13 +37,36 @@ class Model:
     features: FeatureSet
     classifier: Classifier
     values: tuple[int, ...]
-    """The class value that each center gives. A merged class has several centers."""
+    """The class value that each center gives, before any edit. A merged class has several."""
     classes: tuple[MapClass, ...]
+    """Of the finished map."""
     reach: float
     """99% of the sample lay within this distance of its class."""
     fit: FitRecord
     source: dict[str, Any]
     """The scene of the map that the model lies beside, in the form of `fit.source`."""
+    edits: tuple[Edit, ...] = ()
+    """What is done to the centers' classes, in order."""
+
+    @property
+    def tile_edits(self) -> tuple[Edit, ...]:
+        """The first edits, as far as each tile can take them on its own."""
+        return tuple(takewhile(lambda edit: isinstance(edit, PixelEdit), self.edits))
+
+    @property
+    def map_edits(self) -> tuple[Edit, ...]:
+        """The rest, from the first edit that looks at a pixel's neighbors."""
+        return self.edits[len(self.tile_edits) :]
+
+    def edited(self, *edits: Edit, classes: tuple[MapClass, ...] | None = None) -> "Model":
+        """The model of the map after these edits, which leave it with `classes`."""
+        model = replace(self, classes=classes or self.classes)
+        for edit in edits:
+            if isinstance(edit, Recode) and not model.edits:
+                model = replace(model, values=tuple(edit.table[list(model.values)].tolist()))
+            else:
+                model = replace(model, edits=(*model.edits, edit))
+        return model
 
     @property
     def history(self) -> list[Iteration]:

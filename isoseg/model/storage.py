@@ -16,13 +16,16 @@ from isoseg.cluster.gaussians import Gaussians
 from isoseg.cluster.history import Event, Iteration
 from isoseg.cluster.space import Space
 from isoseg.errors import InputError, ModelError
+from isoseg.model.edits import Edit, Majority, Recode, Segments, Sieve, Split
 from isoseg.model.model import FitRecord, Model
+from isoseg.options import editing, parsers
 from isoseg.scene.base import Band
 from isoseg.scene.featured import FeatureSet
 from isoseg.version import __version__
 
 FORMAT = "isoseg-model"
 VERSION = 1
+_class_value = parsers.integer(1, 255)
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -34,6 +37,7 @@ def save_model(model: Model, path: Path) -> None:
         "features": asdict(model.features),
         **classifier_fields(model.classifier),
         "values": model.values,
+        "edits": [_edit_fields(edit) for edit in model.edits],
         "classes": [asdict(item) for item in model.classes],
         "reach": model.reach,
         "source": model.source,
@@ -50,6 +54,21 @@ def classifier_fields(classifier: Classifier) -> dict[str, Any]:
         "centers": classifier.centers,
         "gaussians": gaussians,
     }
+
+
+def _edit_fields(edit: Edit) -> dict[str, Any]:
+    match edit:
+        case Recode(changes):
+            return {"kind": "recode", "changes": changes}
+        case Split(value, classifier, values):
+            fields = classifier_fields(classifier)
+            return {"kind": "split", "value": value, **fields, "values": values}
+        case Segments(size):
+            return {"kind": "segments", "size": str(size)}
+        case Majority(side):
+            return {"kind": "majority", "side": side}
+        case Sieve(min_area, connectivity):
+            return {"kind": "sieve", "min_area": str(min_area), "connectivity": connectivity}
 
 
 def _step_fields(step: Iteration) -> dict[str, Any]:
@@ -89,14 +108,50 @@ def _model(document: dict[str, Any]) -> Model:
     classifier = read_classifier(document, len(bands) + added)
 
     classes = tuple(map(_map_class, document["classes"]))
-    values = tuple(map(int, _array(document["values"], len(classifier.centers))))
+    values = _center_values(document, classifier)
+    edits = tuple(_edit(fields, len(bands) + added) for fields in document["edits"])
     known = {item.value for item in classes}
-    if len(known) < len(classes) or not set(values) <= known:
+    if len(known) < len(classes) or not _final_values(values, edits) <= known:
         raise ValueError("its centers and classes do not match")
 
     fit = FitRecord(**document["fit"] | {"history": list(map(_step, document["fit"]["history"]))})
     reach = float(_array(document["reach"]))
-    return Model(bands, features, classifier, values, classes, reach, fit, dict(document["source"]))
+    source = dict(document["source"])
+    return Model(bands, features, classifier, values, classes, reach, fit, source, edits)
+
+
+def _center_values(fields: dict[str, Any], classifier: Classifier) -> tuple[int, ...]:
+    _array(fields["values"], len(classifier.centers))
+    return tuple(map(_class_value, fields["values"]))
+
+
+def _edit(fields: dict[str, Any], bands: int) -> Edit:
+    match fields["kind"]:
+        case "recode":
+            return Recode(tuple((_class_value(a), _class_value(b)) for a, b in fields["changes"]))
+        case "split":
+            classifier = read_classifier(fields, bands)
+            values = _center_values(fields, classifier)
+            return Split(_class_value(fields["value"]), classifier, values)
+        case "segments":
+            return Segments(editing.area(fields["size"]))
+        case "majority":
+            return Majority(editing.window_side(fields["side"]))
+        case "sieve":
+            return Sieve(
+                editing.area(fields["min_area"]), editing.connectivity(fields["connectivity"])
+            )
+    raise ValueError(f"it has an unknown edit, {fields['kind']!r}")
+
+
+def _final_values(first: tuple[int, ...], edits: tuple[Edit, ...]) -> set[int]:
+    values = set(first)
+    for edit in edits:
+        if isinstance(edit, Recode):
+            values = set(edit.table[list(values)].tolist())
+        elif isinstance(edit, Split):
+            values = values - {edit.value} | set(edit.values)
+    return values
 
 
 def read_classifier(fields: dict[str, Any], bands: int) -> Classifier:

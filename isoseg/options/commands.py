@@ -1,10 +1,30 @@
-"""The groups of options that `fit` and `classify` take, in the order of their help."""
+"""The groups of options that the commands take, in the order of their help."""
 
 from isoseg.options.apply import ApplyOptions
+from isoseg.options.editing import (
+    CleanOptions,
+    RecodeOptions,
+    SegmentOptions,
+    SplitClusterOptions,
+    SplitOptions,
+)
 from isoseg.options.fit import ClusterOptions, SampleOptions
 from isoseg.options.output import MapOptions, OutputOptions
+from isoseg.options.reference import ReferenceOptions
 from isoseg.options.run import RunOptions
 from isoseg.options.scene import SceneOptions
 
 FIT = (ClusterOptions, SceneOptions, SampleOptions, OutputOptions, RunOptions)
-CLASSIFY = (ClusterOptions, SceneOptions, SampleOptions, ApplyOptions, MapOptions, RunOptions)
+CLASSIFY = (
+    ClusterOptions,
+    SceneOptions,
+    SampleOptions,
+    CleanOptions,
+    SegmentOptions,
+    ApplyOptions,
+    MapOptions,
+    RunOptions,
+)
+CLEAN = (CleanOptions, MapOptions, RunOptions)
+RECODE = (RecodeOptions, ReferenceOptions, MapOptions, RunOptions)
+SPLIT = (SplitOptions, SplitClusterOptions, MapOptions, RunOptions)

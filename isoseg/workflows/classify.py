@@ -10,13 +10,16 @@ from typing import Any
 from isoseg import jit
 from isoseg.classmap.files import MapFiles, write_sidecars
 from isoseg.errors import OutputError, UsageError
+from isoseg.model.edits import Edit, Sieve, cleaning_edits
 from isoseg.model.model import Model
 from isoseg.model.storage import load_model, save_model
 from isoseg.options.apply import ApplyOptions
 from isoseg.options.base import flag, reject_unknown
 from isoseg.options.commands import CLASSIFY
+from isoseg.options.editing import CleanOptions, SegmentOptions
 from isoseg.options.output import MapOptions
 from isoseg.options.scene import SceneOptions
+from isoseg.post.editing import check_edits
 from isoseg.scene.base import Scene
 from isoseg.scene.opening import Inputs, describe_source, open_scene
 from isoseg.scene.plan import Reading, reading
@@ -37,13 +40,19 @@ def classify(inputs: Inputs, output: str | os.PathLike[str], **options: Any) -> 
     confidence = MapFiles.output(apply.confidence).map if apply.confidence else None
     given, model_files = given_model(apply, settings)
     source = describe_source(inputs, chosen)
+    edits = cleaning_edits(CleanOptions.pick(options), SegmentOptions.pick(options))
     saves_model = not (given and _lies_beside(given, model_files, files, source))
+    if edits and not saves_model:
+        raise OutputError(
+            f"{files.model} is an input, and cannot record cleaning; give the map another name"
+        )
     also = [files.model] * saves_model + ([confidence] if confidence else [])
 
     with open_scene(inputs, chosen, given.bands if given else None) as scene:
         read: list[str | Path] = [*scene.files, *settings.files, *model_files]
+        check_edits((*(given.edits if given else ()), *edits), scene.grid, settings.run)
         with files.staged(overwrite=layout.overwrite, inputs=read, also=also) as stage:
-            with _prepared(scene, given, settings, source) as (model, pixels):
+            with _prepared(scene, given, edits, settings, source) as (model, pixels):
                 legend = write_classified(
                     pixels,
                     model,
@@ -51,6 +60,7 @@ def classify(inputs: Inputs, output: str | os.PathLike[str], **options: Any) -> 
                     layout,
                     confidence=confidence and stage.path(confidence),
                     check_fit=bool(given) and not apply.force,
+                    run=settings.run,
                 )
             write_sidecars(stage.path(files.map), legend)
             if saves_model:
@@ -84,12 +94,20 @@ def _lies_beside(model: Model, paths: list[Path], files: MapFiles, source: dict[
 
 @contextmanager
 def _prepared(
-    scene: Scene, given: Model | None, settings: FitSettings, source: dict[str, Any]
+    scene: Scene,
+    given: Model | None,
+    edits: tuple[Edit, ...],
+    settings: FitSettings,
+    source: dict[str, Any],
 ) -> Iterator[tuple[Model, Reading]]:
+    # Kept tiles would take the memory that the sieve needs.
+    keep = not any(isinstance(edit, Sieve) for edit in (*(given.edits if given else ()), *edits))
     if given is None:
-        with fitted(scene, settings, source, keep=True) as prepared:
-            yield prepared
+        with fitted(scene, settings, source, keep=keep) as (model, pixels):
+            yield model.edited(*edits), pixels
     else:
         jit.warm_up()
-        with reading(given.features.added_to(scene), settings.run) as pixels:
-            yield replace(given, source=source), pixels
+        model = replace(given, source=source).edited(*edits)
+        featured, keep = model.features.added_to(scene), keep and bool(model.map_edits)
+        with reading(featured, settings.run, keep=keep) as pixels:
+            yield model, pixels

@@ -13,10 +13,14 @@ from isoseg import progress
 from isoseg.classmap.files import write_map
 from isoseg.classmap.geotiff import write_geotiff
 from isoseg.classmap.legend import Legend
+from isoseg.classmap.tally import Tally
 from isoseg.model.labeling import NO_CONFIDENCE, Labeler
 from isoseg.model.model import Model
 from isoseg.model.statistics import Statistics
 from isoseg.options.output import MapOptions
+from isoseg.options.run import RunOptions
+from isoseg.post.editing import Editor, Labels, check_edits, editor
+from isoseg.scene.base import Scene
 from isoseg.scene.plan import Reading
 from isoseg.scene.sampling import no_valid_pixel
 
@@ -43,9 +47,15 @@ def write_classified(
     *,
     confidence: Path | None = None,
     check_fit: bool = False,
+    run: RunOptions | None = None,
 ) -> Legend:
-    """Classify every tile into the GeoTIFF at `path`, and return the map's legend."""
-    scene = reading.scene
+    """Write the model's finished map as a GeoTIFF at `path`, and return its legend.
+
+    `reading.workers` classify the tiles. The model's `map_edits` follow on this machine, within
+    the threads and the memory of `run`.
+    """
+    scene, run = reading.scene, run or RunOptions()
+    check_edits(model.map_edits, scene.grid, run)
     total: Statistics | None = None
 
     def tiles() -> Iterator[tuple[Window, np.ndarray]]:
@@ -56,16 +66,47 @@ def write_classified(
             if tile.confidence is not None:
                 second.write(tile.window, tile.confidence)
             yield tile.window, tile.labels
+        if not total or not total.valid:
+            raise no_valid_pixel(scene)
+        if check_fit:
+            total.check_fit(model, scene.bands, scene.name)
 
     with ExitStack() as stack:
         if confidence:
             writing = write_geotiff(confidence, scene.grid, options, nodata=NO_CONFIDENCE)
             second = stack.enter_context(writing)
+        if model.map_edits:
+            local = stack.enter_context(editor(scene.grid, reading.windows, run, path, scene))
+            labels = local.apply(model.map_edits, local.store(tiles()), model.classifier)
+            return write_measured(local, labels, model, path, options)
         tally = write_map(path, scene.grid, model.classes, tiles(), options)
+    assert total
+    return _legend(tally, total, model, scene)
 
-    if not total or not total.valid:
-        raise no_valid_pixel(scene)
-    if check_fit:
-        total.check_fit(model, scene.bands, scene.name)
+
+def write_measured(
+    local: Editor, labels: Labels, model: Model, path: Path, options: MapOptions
+) -> Legend:
+    """Write edited labels, and measure the spectra of their classes in the editor's scene."""
+    assert local.scene
+    scene, labeler = local.scene, Labeler(local.scene, model)
+    total: Statistics | None = None
+
+    def measured(window: Window) -> tuple[np.ndarray, Statistics]:
+        found = np.ascontiguousarray(labels(window))
+        return found, labeler.statistics(window, scene.read(window), found)
+
+    def tiles() -> Iterator[tuple[Window, np.ndarray]]:
+        nonlocal total
+        for window, (found, statistics) in local.tiles(measured, "Writing"):
+            total = total + statistics if total else statistics
+            yield window, found
+
+    tally = write_map(path, scene.grid, model.classes, tiles(), options)
+    assert total
+    return _legend(tally, total, model, scene)
+
+
+def _legend(tally: Tally, total: Statistics, model: Model, scene: Scene) -> Legend:
     names = [band.name for band in scene.bands[: len(model.bands)]]
     return tally.legend(model.classes, names, total.spectra(scene.bands))
