@@ -15,6 +15,7 @@ from isoseg.errors import InputError, UsageError
 from isoseg.options.points import MAX_POINTS, PER_CLASS, PointOptions
 from isoseg.post.accuracy import Strata
 from isoseg.post.labels import label_text
+from isoseg.post.layers import Batch
 from isoseg.post.placing import placement
 from isoseg.vectors import read_features
 
@@ -22,6 +23,29 @@ log = logging.getLogger("isoseg")
 
 LABEL, STRATUM, SHARE, HECTARES = "reference", "stratum", "stratum_w", "stratum_ha"
 ROWS_AT_ONCE = 512
+# Rings, which leave the pixel in view: yellow ones are still to do. The label's box completes
+# what was typed before.
+STYLE = f"""<qgis version="3.30.0" styleCategories="Symbology|Fields|Forms">
+<renderer-v2 type="singleSymbol"><symbols><symbol type="marker" name="0" alpha="1">
+<layer class="SimpleMarker" enabled="1">
+  <Option type="Map">
+    <Option type="QString" name="color" value="0,0,0,0"/>
+    <Option type="QString" name="size" value="4"/>
+    <Option type="QString" name="outline_width" value="0.6"/>
+  </Option>
+  <data_defined_properties><Option type="Map"><Option type="Map" name="properties">
+    <Option type="Map" name="outlineColor">
+      <Option type="bool" name="active" value="true"/>
+      <Option type="int" name="type" value="3"/>
+      <Option type="QString" name="expression" value="if(length({LABEL}), 'cyan', 'yellow')"/>
+    </Option>
+  </Option></Option></data_defined_properties>
+</layer>
+</symbol></symbols></renderer-v2>
+<fieldConfiguration><field name="{LABEL}"><editWidget type="UniqueValues"><config>
+  <Option type="Map"><Option type="bool" name="Editable" value="true"/></Option>
+</config></editWidget></field></fieldConfiguration>
+</qgis>"""
 
 
 def allocate(pixels: np.ndarray, options: PointOptions) -> np.ndarray:
@@ -43,10 +67,10 @@ def allocate(pixels: np.ndarray, options: PointOptions) -> np.ndarray:
     return sizes + np.diff(free.cumsum() * rest // max(free.sum(), 1), prepend=0)
 
 
-def draw(
-    class_map: ClassMap, sizes: np.ndarray, seed: int
-) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """The (point, 2) coordinates of pixel centers, and the points' fields, in random order."""
+def draw(class_map: ClassMap, sizes: np.ndarray, seed: int) -> Batch:
+    """Points at the centers of pixels, `sizes` of them for the rows of the legend."""
+    import shapely
+
     transform, rows = placement(class_map), class_map.legend.rows
     random = np.random.default_rng(seed)
     ranks = [
@@ -59,16 +83,16 @@ def draw(
 
     areas = np.array([row.area_ha for row in rows], float)
     extents = np.array([row.pixels for row in rows]) if np.isnan(areas).any() else areas
-    fields = {
+    row, column = np.divmod(places, class_map.grid.width)
+    return {
         "point": np.arange(1, len(order) + 1),
         LABEL: np.full(len(order), None),
         "map_class": np.array([row.name for row in rows], object)[strata],
         STRATUM: np.array([row.value for row in rows])[strata],
         SHARE: (extents / extents.sum())[strata],
         HECTARES: areas[strata],
+        "geometry": shapely.to_wkb(shapely.points(*transform * (column + 0.5, row + 0.5))),
     }
-    row, column = np.divmod(places, class_map.grid.width)
-    return np.column_stack(transform * (column + 0.5, row + 0.5)), fields
 
 
 def _find_pixels(class_map: ClassMap, ranks: list[np.ndarray]) -> np.ndarray:

@@ -19,7 +19,7 @@ from isoseg import progress
 from isoseg.classmap.reading import ClassMap
 from isoseg.errors import InputError
 from isoseg.parallel import Workers
-from isoseg.post.placing import placement
+from isoseg.post.placing import placement, transformed
 
 Layer = Callable[[Window], np.ndarray | None]
 """Gives uint8 labels for a window of the map, 0 for none; or None where it has none at all."""
@@ -57,10 +57,9 @@ def polygon_layer(class_map: ClassMap, polygons: np.ndarray, labels: np.ndarray)
     """Labels the pixels whose centers lie in polygons of just one label."""
     import shapely
 
-    to_pixels = ~placement(class_map)
     order = labels.argsort()
     labels = labels[order]
-    polygons = shapely.transform(polygons[order], lambda xy: np.transpose(to_pixels * tuple(xy.T)))
+    polygons = transformed(polygons[order], ~placement(class_map))
     tree = shapely.STRtree(polygons)
 
     def burn(window: Window) -> np.ndarray | None:

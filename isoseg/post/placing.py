@@ -1,5 +1,6 @@
 """Where a map's pixels lie in the coordinates of vector layers."""
 
+import numpy as np
 from rasterio import Affine
 
 from isoseg.classmap.reading import ClassMap
@@ -17,3 +18,9 @@ def placement(class_map: ClassMap) -> Affine:
             " with gdalwarp -r near"
         )
     return Affine.scale(1, -1)  # Where QGIS draws a raster without georeferencing.
+
+
+def transformed(geometries: np.ndarray, transform: Affine) -> np.ndarray:
+    import shapely
+
+    return shapely.transform(geometries, lambda xy: np.column_stack(transform * tuple(xy.T)))
