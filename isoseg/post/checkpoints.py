@@ -91,7 +91,7 @@ def draw(class_map: ClassMap, sizes: np.ndarray, seed: int) -> Batch:
         STRATUM: np.array([row.value for row in rows])[strata],
         SHARE: (extents / extents.sum())[strata],
         HECTARES: areas[strata],
-        "geometry": shapely.to_wkb(shapely.points(*transform * (column + 0.5, row + 0.5))),
+        "geometry": shapely.to_wkb(shapely.points(*transform @ (column + 0.5, row + 0.5))),
     }
 
 

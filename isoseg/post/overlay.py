@@ -43,7 +43,7 @@ def cross_tabulate(class_map: ClassMap, layer: Layer) -> np.ndarray:
 
 def codes_at(class_map: ClassMap, points: np.ndarray) -> np.ndarray:
     """The map's codes at (point, 2) coordinates; 0 off the map."""
-    columns, rows = np.floor(~placement(class_map) * tuple(points.T))
+    columns, rows = np.floor(~placement(class_map) @ tuple(points.T))
     codes = np.zeros(len(points), np.uint8)
     for window in class_map.windows:
         row, column = rows - window.row_off, columns - window.col_off
@@ -53,13 +53,41 @@ def codes_at(class_map: ClassMap, points: np.ndarray) -> np.ndarray:
     return codes
 
 
-def polygon_layer(class_map: ClassMap, polygons: np.ndarray, labels: np.ndarray) -> Layer:
-    """Labels the pixels whose centers lie in polygons of just one label."""
+def count_features(class_map: ClassMap, geometries: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Counts by map code and label: one for each point, and for each pixel in a polygon."""
+    import shapely
+
+    in_pixels = transformed(geometries, ~placement(class_map))
+    is_point = shapely.get_dimensions(geometries) == 0
+    is_plot = ~is_point & _between_centers(in_pixels)
+    spots = geometries.copy()
+    spots[is_plot] = shapely.point_on_surface(geometries[is_plot])
+    single = is_point | is_plot
+    points, owners = shapely.get_coordinates(spots[single], return_index=True)
+
+    table = cross_tabulate(class_map, _polygon_layer(in_pixels[~single], labels[~single]))
+    np.add.at(table, (codes_at(class_map, points), labels[single][owners]), 1)
+    return table
+
+
+def _between_centers(geometries: np.ndarray) -> np.ndarray:
+    """Which of these, in columns and rows, are so small that they hold no pixel's center."""
+    import shapely
+
+    left, top, right, bottom = shapely.bounds(geometries).T
+    missed = (right - left < 3) & (bottom - top < 3)
+    for across, down in np.ndindex(4, 4):
+        center = np.floor(left[missed]) + across + 0.5, np.floor(top[missed]) + down + 0.5
+        missed[missed] = ~shapely.contains_xy(geometries[missed], *center)
+    return missed
+
+
+def _polygon_layer(polygons: np.ndarray, labels: np.ndarray) -> Layer:
+    """Labels the pixels whose centers lie in polygons, in columns and rows, of just one label."""
     import shapely
 
     order = labels.argsort()
-    labels = labels[order]
-    polygons = transformed(polygons[order], ~placement(class_map))
+    polygons, labels = polygons[order], labels[order]
     tree = shapely.STRtree(polygons)
 
     def burn(window: Window) -> np.ndarray | None:

@@ -23,4 +23,4 @@ def placement(class_map: ClassMap) -> Affine:
 def transformed(geometries: np.ndarray, transform: Affine) -> np.ndarray:
     import shapely
 
-    return shapely.transform(geometries, lambda xy: np.column_stack(transform * tuple(xy.T)))
+    return shapely.transform(geometries, lambda xy: np.column_stack(transform @ tuple(xy.T)))

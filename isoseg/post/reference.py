@@ -14,8 +14,7 @@ from isoseg.options.fit import MAX_CLASSES
 from isoseg.post import checkpoints
 from isoseg.post.accuracy import Strata
 from isoseg.post.labels import name_key, number_labels
-from isoseg.post.overlay import codes_at, cross_tabulate, on_grid_of, polygon_layer
-from isoseg.post.placing import placement
+from isoseg.post.overlay import codes_at, count_features, cross_tabulate, on_grid_of
 from isoseg.vectors import LAYER, field_names, read_features
 
 log = logging.getLogger("isoseg")
@@ -138,7 +137,7 @@ def _from_features(class_map: ClassMap, path: str, field: str | None) -> Samples
         return Samples(
             names, codes, labels[kept], np.ones(len(codes), int), unlabeled, field, strata
         )
-    table = _count_features(class_map, geometries[kept], labels[kept] + 1)[:, 1:]
+    table = count_features(class_map, geometries[kept], labels[kept] + 1)[:, 1:]
     codes, labels = table.nonzero()
     return Samples(names, codes, labels, table[codes, labels], unlabeled, field)
 
@@ -152,20 +151,3 @@ def _class_field(path: str, fields: list[str]) -> str:
         raise UsageError(f"say with --field which holds the class; {path} has {', '.join(fields)}")
     log.info("The classes of %s are read from its field %r.", path, possible[0])
     return possible[0]
-
-
-def _count_features(class_map: ClassMap, geometries: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Counts by map code and label: one for each point, and for each pixel in a polygon."""
-    import shapely
-
-    parts, owners = shapely.get_parts(geometries, return_index=True)
-    parts, labels = parts[~shapely.is_empty(parts)], labels[owners][~shapely.is_empty(parts)]
-    # A plot that is smaller than a pixel may miss every center, so it counts as a point.
-    large = shapely.area(parts) >= abs(placement(class_map).determinant)
-    large |= ~shapely.is_valid(parts)  # The loops of a twisted outline cancel each other's area.
-    table = np.zeros((256, 256), np.int64)
-    if large.any():
-        table += cross_tabulate(class_map, polygon_layer(class_map, parts[large], labels[large]))
-    points = shapely.get_coordinates(shapely.point_on_surface(parts[~large]))
-    np.add.at(table, (codes_at(class_map, points), labels[~large]), 1)
-    return table

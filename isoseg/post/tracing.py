@@ -17,6 +17,7 @@ from rasterio.windows import Window
 from isoseg import progress
 from isoseg.classmap.areas import PixelAreas
 from isoseg.classmap.reading import ClassMap
+from isoseg.grid import Grid
 from isoseg.jit import kernel
 
 STRIP_PIXELS = 2**22
@@ -66,7 +67,7 @@ def trace(class_map: ClassMap) -> Iterator[Pieces]:
 
     for strip in progress.track(strips, "Tracing", len(strips)):
         codes = class_map.read(strip)
-        fresh, top, bottom = _trace_strip(codes, strip, _areas_to_the_left(areas, class_map, strip))
+        fresh, top, bottom = _trace_strip(codes, strip, grid, areas)
         fresh.patches[:] += known
         meet = (codes[0] == codes_above) & (codes_above > 0)
         links = np.ones(meet.sum(), bool), (above[meet], top[meet] + known)
@@ -87,7 +88,7 @@ def trace(class_map: ClassMap) -> Iterator[Pieces]:
 
 
 def _trace_strip(
-    codes: np.ndarray, strip: Window, left_of: np.ndarray
+    codes: np.ndarray, strip: Window, grid: Grid, areas: PixelAreas | None
 ) -> tuple[Pieces, np.ndarray, np.ndarray]:
     """The strip's pieces, and which of them lies along each pixel of its first and last row."""
     import shapely
@@ -104,28 +105,30 @@ def _trace_strip(
     corners = np.frombuffer(numbers).reshape(-1, 2)
     offsets = np.array(ring_starts), np.array(first_rings)
     hectares, edges = np.zeros(len(found)), np.zeros((2, strip.width), np.int64)
-    _measure(corners, *offsets, strip.row_off, left_of, hectares, edges)
+    _measure(corners, *offsets, strip.row_off, *_area_sums(areas, grid, strip), hectares, edges)
     polygons = shapely.from_ragged_array(shapely.GeometryType.POLYGON, corners, offsets)
     pieces = Pieces(polygons, np.array(found, np.uint8), hectares, np.arange(len(found)))
     return pieces, edges[0], edges[1]
 
 
-def _areas_to_the_left(areas: PixelAreas | None, class_map: ClassMap, strip: Window) -> np.ndarray:
-    """For each row and each column's edge, the hectares from the row's start to there.
+def _area_sums(
+    areas: PixelAreas | None, grid: Grid, strip: Window
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of the hectares to the left of each pixel edge, and which row serves each of the strip.
 
     Pixels count with the area of their cell, as they do in the legend.
     """
-    sums = np.zeros((strip.height, strip.width + 1))
     if areas is None:
-        return sums + np.nan
+        return np.full((1, strip.width + 1), np.nan), np.zeros(strip.height, np.intp)
     centers, cells = [], []
-    limits = class_map.grid.height, class_map.grid.width
+    limits = grid.height, grid.width
     for span, size, limit in zip(strip.toranges(), areas.cell_shape, limits, strict=True):
         starts, cell = np.unique(np.arange(*span) // size * size, return_inverse=True)
         centers.append((starts + np.minimum(starts + size, limit)) / 2)
         cells.append(cell)
-    sums[:, 1:] = areas.at(centers[0][:, None], centers[1])[:, cells[1]].cumsum(axis=1)[cells[0]]
-    return sums
+    sums = np.zeros((len(centers[0]), strip.width + 1))
+    sums[:, 1:] = areas.at(centers[0][:, None], centers[1])[:, cells[1]].cumsum(axis=1)
+    return sums, cells[0]
 
 
 @kernel
@@ -135,6 +138,7 @@ def _measure(
     first_rings: np.ndarray,
     top: int,
     left_of: np.ndarray,
+    cell_rows: np.ndarray,
     hectares: np.ndarray,
     edges: np.ndarray,
 ) -> None:
@@ -146,10 +150,10 @@ def _measure(
                 x, y = int(corners[at, 0]), int(corners[at, 1]) - top
                 next_x, next_y = int(corners[at + 1, 0]), int(corners[at + 1, 1]) - top
                 for row in range(y, next_y):
-                    enclosed += left_of[row, x]
+                    enclosed += left_of[cell_rows[row], x]
                 for row in range(next_y, y):
-                    enclosed -= left_of[row, x]
-                if y == 0 or y == len(left_of):
+                    enclosed -= left_of[cell_rows[row], x]
+                if y == 0 or y == len(cell_rows):
                     for column in range(min(x, next_x), max(x, next_x)):
                         edges[min(y, 1), column] = piece
             hectares[piece] += abs(enclosed) if ring == first_rings[piece] else -abs(enclosed)
@@ -161,5 +165,8 @@ def _join(pieces: np.ndarray) -> object:
 
     rings, owners = shapely.get_rings(pieces, return_index=True)
     is_outline = np.diff(owners, prepend=-1) > 0
-    outline, *gaps = shapely.get_rings(shapely.union_all(shapely.polygons(rings[is_outline])))
+    # A buffer of no width is the union, and on whole numbers as exact, in a quarter of the time.
+    outline, *gaps = shapely.get_rings(
+        shapely.buffer(shapely.multipolygons(shapely.polygons(rings[is_outline])), 0)
+    )
     return shapely.polygons(outline, [*gaps, *rings[~is_outline]] or None)
