@@ -36,3 +36,5 @@ def show_map(result: "MapResult", *, fitted: bool = False) -> None:
     if fitted and result.model:
         show_fit(result.model.fit)
     click.echo(f"Wrote {result.path}, with its legend and styles beside it.")
+    if result.report:
+        click.echo(f"Wrote {result.picture} and {result.report}.")

@@ -11,7 +11,7 @@ from isoseg.options.editing import Area, CleanOptions, SegmentOptions
 @dataclass(frozen=True)
 class Recode:
     changes: tuple[tuple[int, int], ...]
-    """Pairs of an old and a new value. Other values stay."""
+    """Pairs of an old and a new value. Other values stay. Renaming alone has no pair."""
 
     @property
     def table(self) -> np.ndarray:

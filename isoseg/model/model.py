@@ -7,7 +7,7 @@ from typing import Any
 from isoseg.classmap.legend import MapClass
 from isoseg.cluster.classifier import Classifier
 from isoseg.cluster.history import Iteration
-from isoseg.model.edits import Edit, PixelEdit, Recode
+from isoseg.model.edits import Edit, PixelEdit
 from isoseg.scene.base import Band
 from isoseg.scene.featured import FeatureSet
 
@@ -37,7 +37,7 @@ class Model:
     features: FeatureSet
     classifier: Classifier
     values: tuple[int, ...]
-    """The class value that each center gives, before any edit. A merged class has several."""
+    """The class value that each center gives, before any edit."""
     classes: tuple[MapClass, ...]
     """Of the finished map."""
     reach: float
@@ -60,13 +60,7 @@ class Model:
 
     def edited(self, *edits: Edit, classes: tuple[MapClass, ...] | None = None) -> "Model":
         """The model of the map after these edits, which leave it with `classes`."""
-        model = replace(self, classes=classes or self.classes)
-        for edit in edits:
-            if isinstance(edit, Recode) and not model.edits:
-                model = replace(model, values=tuple(edit.table[list(model.values)].tolist()))
-            else:
-                model = replace(model, edits=(*model.edits, edit))
-        return model
+        return replace(self, edits=(*self.edits, *edits), classes=classes or self.classes)
 
     @property
     def history(self) -> list[Iteration]:

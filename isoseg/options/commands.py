@@ -11,6 +11,7 @@ from isoseg.options.editing import (
 from isoseg.options.fit import ClusterOptions, SampleOptions
 from isoseg.options.output import MapOptions, OutputOptions
 from isoseg.options.reference import ReferenceOptions
+from isoseg.options.report import ReportOptions, ReportSceneOptions
 from isoseg.options.run import RunOptions
 from isoseg.options.scene import SceneOptions
 
@@ -22,9 +23,10 @@ CLASSIFY = (
     CleanOptions,
     SegmentOptions,
     ApplyOptions,
+    ReportOptions,
     MapOptions,
     RunOptions,
 )
 CLEAN = (CleanOptions, MapOptions, RunOptions)
 RECODE = (RecodeOptions, ReferenceOptions, MapOptions, RunOptions)
-SPLIT = (SplitOptions, SplitClusterOptions, MapOptions, RunOptions)
+SPLIT = (SplitOptions, ReportSceneOptions, SplitClusterOptions, MapOptions, RunOptions)

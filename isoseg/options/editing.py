@@ -94,6 +94,7 @@ class RecodeOptions(Options):
         parsers.path,
         "REFERENCE",
         "Instead of a legend: name classes after labelled points, polygons or a raster.",
+        everyday=True,
     )
     encoding: str | None = option(
         None,
@@ -113,16 +114,6 @@ class SplitOptions(Options):
         "N",
         "The value of the class to split.  [required]",
         everyday=True,
-    )
-    scene: tuple[str, ...] = option(
-        (),
-        lambda value: tuple(
-            map(parsers.path, value if isinstance(value, list | tuple) else [value])
-        ),
-        "INPUT",
-        "Where the map's scene is, if it has moved; repeat it for band files.",
-        everyday=True,
-        repeatable=True,
     )
 
 

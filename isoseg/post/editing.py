@@ -97,7 +97,7 @@ class Editor:
         match edit:
             case Recode():
                 table = edit.table
-                return lambda window: table.take(labels(window))
+                return (lambda window: table.take(labels(window))) if edit.changes else labels
             case Split():
                 assert scene
                 return lambda window: split_labels(edit, labels(window), scene.read(window), scene)

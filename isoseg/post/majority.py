@@ -45,7 +45,7 @@ def _filter(
         for index in range(len(classes)):
             value, counts, entering = classes[index], columns[index], padded[bottom]
             for x in range(len(counts)):
-                counts[x] += entering[x] == value
+                counts[x] += np.uint8(entering[x] == value)
             if top < 0:
                 continue
             for x in range(width):
@@ -54,12 +54,21 @@ def _filter(
                 shifted = counts[shift:]
                 for x in range(width):
                     votes[x] += shifted[x]
-            own, winners = padded[top + side // 2, side // 2 :], filtered[top]
-            for x in range(width):
-                # Half a vote for the pixel's own class settles a tie.
-                score = np.uint16((2 * votes[x] + (own[x] == value)) * (own[x] != 0))
-                winners[x] = value if score > best[x] else winners[x]
-                best[x] = max(score, best[x])
+            _lead(padded[top + side // 2, side // 2 :], value, votes, best, filtered[top])
             leaving = padded[top]
             for x in range(len(counts)):
-                counts[x] -= leaving[x] == value
+                counts[x] -= np.uint8(leaving[x] == value)
+
+
+@kernel
+def _lead(
+    own: np.ndarray, value: np.uint8, votes: np.ndarray, best: np.ndarray, winners: np.ndarray
+) -> None:
+    # No branch and no wide integer, either of which would make this several times slower.
+    for x in range(len(votes)):
+        # Half a vote for the pixel's own class settles a tie.
+        score = np.uint16(votes[x] + votes[x] + np.uint16(own[x] == value))
+        ahead = np.uint8((score > best[x]) & (own[x] != 0))
+        # Classes come in rising order, so a new leader is the highest so far.
+        winners[x] = max(winners[x], np.uint8(ahead * value))
+        best[x] = max(score, best[x])

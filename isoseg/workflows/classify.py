@@ -18,6 +18,7 @@ from isoseg.options.base import flag, reject_unknown
 from isoseg.options.commands import CLASSIFY
 from isoseg.options.editing import CleanOptions, SegmentOptions
 from isoseg.options.output import MapOptions
+from isoseg.options.report import ReportOptions
 from isoseg.options.scene import SceneOptions
 from isoseg.post.editing import check_edits
 from isoseg.scene.base import Scene
@@ -46,26 +47,35 @@ def classify(inputs: Inputs, output: str | os.PathLike[str], **options: Any) -> 
         raise OutputError(
             f"{files.model} is an input, and cannot record cleaning; give the map another name"
         )
-    also = [files.model] * saves_model + ([confidence] if confidence else [])
+    reports = [files.picture, files.report] * ReportOptions.pick(options).report
+    also = [files.model] * saves_model + reports + ([confidence] if confidence else [])
 
     with open_scene(inputs, chosen, given.bands if given else None) as scene:
         read: list[str | Path] = [*scene.files, *settings.files, *model_files]
         check_edits((*(given.edits if given else ()), *edits), scene.grid, settings.run)
-        with files.staged(overwrite=layout.overwrite, inputs=read, also=also) as stage:
-            with _prepared(scene, given, edits, settings, source) as (model, pixels):
-                legend = write_classified(
-                    pixels,
-                    model,
-                    stage.path(files.map),
-                    layout,
-                    confidence=confidence and stage.path(confidence),
-                    check_fit=bool(given) and not apply.force,
-                    run=settings.run,
-                )
-            write_sidecars(stage.path(files.map), legend)
+        with (
+            files.staged(overwrite=layout.overwrite, inputs=read, also=also) as stage,
+            _prepared(scene, given, edits, settings, source) as (model, pixels),
+        ):
+            path = stage.path(files.map)
+            legend = write_classified(
+                pixels,
+                model,
+                path,
+                layout,
+                confidence=confidence and stage.path(confidence),
+                check_fit=bool(given) and not apply.force,
+                run=settings.run,
+            )
+            write_sidecars(path, legend)
             if saves_model:
                 save_model(model, stage.path(files.model))
-    return MapResult(files.map, legend, model)
+            if reports:
+                from isoseg.workflows.report import write_report
+
+                picture, page = map(stage.path, reports)
+                write_report(path, picture, page, model=model, pixels=pixels)
+    return MapResult(files.map, legend, model, *reports)
 
 
 def given_model(apply: ApplyOptions, settings: FitSettings) -> tuple[Model | None, list[Path]]:

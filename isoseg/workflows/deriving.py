@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from isoseg.classmap.files import MapFiles, write_map, write_sidecars
@@ -13,7 +14,9 @@ from isoseg.model.model import Model
 from isoseg.model.storage import load_model, save_model
 from isoseg.options.output import MapOptions
 from isoseg.options.run import RunOptions
+from isoseg.options.scene import SceneOptions
 from isoseg.post.editing import editor, labels_of
+from isoseg.scene.opening import describe_source
 from isoseg.workflows.mapping import MapResult
 
 log = logging.getLogger("isoseg")
@@ -27,6 +30,13 @@ def model_beside(source: ClassMap) -> Model | None:
         log.warning("%s has other classes than the map, and is left aside.", source.files.model)
         return None
     return model
+
+
+def relocated(model: Model, inputs: tuple[str, ...]) -> Model:
+    """The model, with its scene where that is now."""
+    source = model.source | {"inputs": describe_source(inputs, SceneOptions())["inputs"]}
+    fit = replace(model.fit, source=source) if model.fit.source == model.source else model.fit
+    return replace(model, source=source, fit=fit)
 
 
 def plain_classes(source: ClassMap) -> tuple[MapClass, ...]:

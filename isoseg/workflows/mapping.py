@@ -32,10 +32,14 @@ class MapResult:
     path: Path
     legend: Legend
     model: Model | None = None
+    picture: Path | None = None
+    report: Path | None = None
 
     def summary(self) -> dict[str, Any]:
         """As --json prints it."""
-        summary = {"map": str(self.path), "classes": self.legend.records()}
+        paths = {"map": self.path, "picture": self.picture, "report": self.report}
+        summary: dict[str, Any] = {name: str(path) for name, path in paths.items() if path}
+        summary["classes"] = self.legend.records()
         return summary | (self.model.fit.summary() if self.model else {})
 
 

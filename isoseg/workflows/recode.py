@@ -52,7 +52,7 @@ def recode(
     plan = plan_recoding(source.legend, renamings)
     code_of = dict(zip(values, source.codes, strict=True))
     changes = [(code_of[old], code_of[new]) for old, new in plan.targets.items() if old != new]
-    edits = [Recode(tuple(changes))] if changes else []
+    edits = [Recode(tuple(changes))]
     return edit_map(
         source, edits, plan.classes, files, layout, run, spectra=plan.spectra, inputs=[Path(origin)]
     )

@@ -21,15 +21,15 @@ from isoseg.options.commands import SPLIT
 from isoseg.options.editing import SplitClusterOptions, SplitOptions
 from isoseg.options.fit import MAX_CLASSES, ClusterOptions
 from isoseg.options.output import MapOptions
+from isoseg.options.report import ReportSceneOptions
 from isoseg.options.run import RunOptions
-from isoseg.options.scene import SceneOptions
 from isoseg.post.editing import editor, labels_of
 from isoseg.post.splitting import ClassScene, new_classes
 from isoseg.scene.base import Scene
-from isoseg.scene.opening import describe_source, reopen_scene
+from isoseg.scene.opening import reopen_scene
 from isoseg.scene.plan import Reading, reading
 from isoseg.scene.sampling import draw_sample, sample_bytes, sample_size
-from isoseg.workflows.deriving import derive_map, model_beside, plain_classes
+from isoseg.workflows.deriving import derive_map, model_beside, plain_classes, relocated
 from isoseg.workflows.mapping import MapResult, write_measured
 
 INHERITED = ("classifier", "scaling")
@@ -42,8 +42,8 @@ def split(map: str | os.PathLike[str], output: str | os.PathLike[str], **options
     `classes` is -k.
     """
     reject_unknown(options, *SPLIT)
-    chosen, layout = SplitOptions.pick(options), MapOptions.pick(options)
-    files, run, value = MapFiles.output(output), RunOptions.pick(options), chosen.class_
+    value, moved = SplitOptions.pick(options).class_, ReportSceneOptions.pick(options).scene
+    files, layout, run = MapFiles.output(output), MapOptions.pick(options), RunOptions.pick(options)
     if value is None:
         raise UsageError("say which class to split, with --class N")
     source = open_map(map)
@@ -55,10 +55,8 @@ def split(map: str | os.PathLike[str], output: str | os.PathLike[str], **options
     inherited = {name: model.fit.options.get(name) for name in INHERITED}
     settings = _checked(SplitClusterOptions.pick(inherited | options), value, source)
 
-    with _scene_of(source, model, chosen.scene) as scene:
-        if chosen.scene:
-            moved = describe_source(chosen.scene, SceneOptions())["inputs"]
-            model = replace(model, source=model.source | {"inputs": moved})
+    with _scene_of(source, model, moved) as scene:
+        model = relocated(model, moved) if moved else model
         featured, labels = model.features.added_to(scene), labels_of(source)
         size = sample_size(len(featured.bands), None)
         reserved = sample_bytes(featured, size, run.memory)
