@@ -90,24 +90,19 @@ def _table(path: Path, text: str) -> tuple[list[list[str]], int]:
         header = None
         stream = io.StringIO(text, newline="")
         try:
-            for row in csv.reader(stream, delimiter=delimiter, skipinitialspace=True):
+            for row in csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=True):
                 if header is None and {"value", "name"} <= set(map(_title, row)):
                     header = len(rows)
-                elif header is not None and any(_swallows_rows(cell, delimiter) for cell in row):
-                    raise csv.Error("a quote is not closed")
                 rows.append(row)
         except csv.Error as error:
             if header is not None:
-                raise InputError(f"{path}, row {len(rows) + 1}: {error}") from None
+                place = f"{path}, row {len(rows) + 1}"
+                raise InputError(
+                    f"{place}: a quote is not closed at its cell's end ({error})"
+                ) from None
         if header is not None:
             return rows, header
     raise InputError(f"{path} has no header row with the columns value and name")
-
-
-def _swallows_rows(cell: str, delimiter: str) -> bool:
-    """A cell may hold a line break, but hardly one that is followed by a class value's cell."""
-    mark = re.escape(delimiter)
-    return bool(re.search(rf"[\r\n](?:[^\r\n]*{mark})?\d+(?:{mark}|[\r\n])|[\r\n]\d+{mark}", cell))
 
 
 def _value(cell: str, values: Collection[int]) -> int:

@@ -19,7 +19,7 @@ TILE_SIDE = 768
 HALO_STEPS = 5
 AXES = 3
 ROUNDS = 5
-COMPACTNESS = 0.25  # A step across the ground weighs as much as this, in deviations of the classes.
+COMPACTNESS = 0.25  # The least contrast, in deviations of the classes, that outweighs a step.
 LIMIT = 8.0
 
 
@@ -69,6 +69,8 @@ class Segmenter:
             # slic divides the image by its range, which differs from tile to tile.
             compactness=COMPACTNESS / (float(np.ptp(image)) or 1),
             max_num_iter=ROUNDS,
+            # SLICO: in a noisy scene, plain SLIC's fragments would join into huge superpixels.
+            slic_zero=True,
             convert2lab=False,
             min_size_factor=0.25,
         )

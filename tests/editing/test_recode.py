@@ -1,11 +1,13 @@
 import csv
+import os
+import subprocess
 from xml.etree.ElementTree import parse
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import read_legend, read_raster, write_raster
+from support import COMMAND, read_legend, read_raster, write_raster
 
 import isoseg
 from isoseg.classmap.legend import write_csv
@@ -133,3 +135,11 @@ def test_names_from_a_reference(cli, classified, tmp_path):
     assert (read_raster(tmp_path / "out.tif") == np.array([0, 1, 1, 3, 4])[before]).all()
     first, second, third = (row["name"] for row in read_legend(tmp_path / "out.tif"))
     assert ("10" in first, "20" in second, third) == (True, True, "Class 4")
+
+
+def test_a_name_that_the_terminal_cannot_show(classified, tmp_path):
+    (tmp_path / "l.csv").write_text("value,name\n1,水 é\n", "utf-8")
+    command = [*COMMAND, "recode", classified, tmp_path / "l.csv", "-o", tmp_path / "out.tif"]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    shown = subprocess.run(command, env=environment, capture_output=True, check=True).stdout
+    assert "? é" in shown.decode("cp1252")
