@@ -12,6 +12,7 @@ import numpy as np
 from isoseg import progress
 from isoseg.classmap.reading import ClassMap
 from isoseg.errors import InputError, UsageError
+from isoseg.locations import public
 from isoseg.options.points import MAX_POINTS, PER_CLASS, PointOptions
 from isoseg.post.accuracy import Strata
 from isoseg.post.labels import label_text
@@ -123,7 +124,9 @@ def read_strata(path: str, class_map: ClassMap, labeled: np.ndarray) -> tuple[St
     strata, shares = (_numbers(path, class_map, field) for field in (STRATUM, SHARE))
     kept = labeled & np.isfinite(strata) & (shares > 0)
     if not kept.any():
-        raise InputError(f"no point of {path} has both a class and its {STRATUM} and {SHARE}")
+        raise InputError(
+            f"no point of {public(path)} has both a class and its {STRATUM} and {SHARE}"
+        )
     if added := np.count_nonzero(labeled & ~kept):
         log.warning("Points without a stratum were not drawn at random; %d left out.", added)
 
@@ -131,7 +134,7 @@ def read_strata(path: str, class_map: ClassMap, labeled: np.ndarray) -> tuple[St
     covered = shares[kept][first]
     if covered.sum() > 1.001 or not np.allclose(covered[of_point], shares[kept]):
         raise InputError(
-            f"the weights in the field {SHARE} of {path} do not fit together;"
+            f"the weights in the field {SHARE} of {public(path)} do not fit together;"
             " were they edited, or points from different maps merged?"
         )
     if covered.sum() < 0.9999:
@@ -149,4 +152,4 @@ def _numbers(path: str, class_map: ClassMap, field: str) -> np.ndarray:
     try:
         return np.array([label_text(value) or "nan" for value in values], float)
     except ValueError:
-        raise InputError(f"the field {field} of {path} no longer holds numbers") from None
+        raise InputError(f"the field {field} of {public(path)} no longer holds numbers") from None

@@ -12,6 +12,7 @@ import numpy as np
 
 from isoseg.classmap.reading import ClassMap
 from isoseg.errors import OutputError, UsageError, require
+from isoseg.locations import public
 from isoseg.staging import Stage, staged
 
 GEOPACKAGE, FLATGEOBUF, GEOJSON = "GPKG", "FlatGeobuf", "GeoJSON"
@@ -101,8 +102,8 @@ def _format_options(driver: str, class_map: ClassMap) -> dict[str, Any]:
     largest = max(class_map.legend.rows, key=lambda row: row.pixels)
     if not largest.area_ha:
         raise UsageError(
-            f"GeoJSON is in longitude and latitude, and {class_map.path} has no place on Earth;"
-            " write a .gpkg or .fgb file"
+            f"GeoJSON is in longitude and latitude, and {public(class_map.path)} has no place on"
+            " Earth; write a .gpkg or .fgb file"
         )
     # Seven decimals are a centimeter, which is too coarse for pixels under a meter.
     decimals = 7 if largest.area_ha / largest.pixels >= 1e-4 else 10

@@ -18,6 +18,7 @@ from rasterio.windows import Window
 from isoseg import progress
 from isoseg.classmap.reading import ClassMap
 from isoseg.errors import InputError
+from isoseg.locations import public
 from isoseg.parallel import Workers
 from isoseg.post.placing import placement, transformed
 
@@ -116,7 +117,8 @@ def on_grid_of(class_map: ClassMap, other: ClassMap) -> Iterator[ClassMap]:
         return
     if unplaced:
         raise InputError(
-            f"{other.path} and {class_map.path} differ in size, and one has no georeferenced grid"
+            f"{public(other.path)} and {public(class_map.path)} differ in size, and one has no"
+            " georeferenced grid"
         )
 
     # The warper wants a CRS. Where there is none, any will do that is the same for both.
@@ -136,5 +138,7 @@ def on_grid_of(class_map: ClassMap, other: ClassMap) -> Iterator[ClassMap]:
             ):
                 rasterio.shutil.copy(view, warped.name, driver="VRT")
         except (RasterioError, CPLE_BaseError) as error:
-            raise InputError(f"the CRS of {other.path} cannot be converted to the map's") from error
+            raise InputError(
+                f"the CRS of {public(other.path)} cannot be converted to the map's"
+            ) from error
         yield replace(other, path=warped.name, grid=ours, windows=class_map.windows, masked=True)

@@ -5,6 +5,7 @@ from rasterio import Affine
 
 from isoseg.classmap.reading import ClassMap
 from isoseg.errors import InputError
+from isoseg.locations import public
 
 
 def placement(class_map: ClassMap) -> Affine:
@@ -14,8 +15,8 @@ def placement(class_map: ClassMap) -> Affine:
         return grid.transform
     if grid.gcps or grid.rpcs:
         raise InputError(
-            f"{class_map.path} is placed only by control points or RPCs; put it on a grid first,"
-            " with gdalwarp -r near"
+            f"{public(class_map.path)} is placed only by control points or RPCs; put it on a"
+            " grid first, with gdalwarp -r near"
         )
     return Affine.scale(1, -1)  # Where QGIS draws a raster without georeferencing.
 

@@ -10,6 +10,7 @@ from rasterio.errors import RasterioError
 
 from isoseg.classmap.reading import ClassMap, open_map
 from isoseg.errors import InputError, UsageError, require
+from isoseg.locations import public
 from isoseg.options.fit import MAX_CLASSES
 from isoseg.post import checkpoints
 from isoseg.post.accuracy import Strata
@@ -71,12 +72,12 @@ def read_samples(
     if not _is_raster(path):
         samples = _from_features(class_map, path, field)
     elif field:
-        raise UsageError(f"--field is for points and polygons, and {path} is a raster")
+        raise UsageError(f"--field is for points and polygons, and {public(path)} is a raster")
     else:
         samples = _from_raster(class_map, path)
     if not samples.codes.any():
         raise InputError(
-            f"nothing that {path} labels lies on a valid pixel of {class_map.path};"
+            f"nothing that {public(path)} labels lies on a valid pixel of {public(class_map.path)};"
             " check that they show the same place, and that each has the right CRS"
         )
     return samples
@@ -100,7 +101,7 @@ def _from_raster(class_map: ClassMap, path: str) -> Samples:
     # In a mask of two values, or beside a map that has a class 0, it is a class like any other.
     zero_is_class = len(rows) <= 2 or any(row.value == 0 for row in class_map.legend.rows)
     if name_key(texts.get(0, "")) in UNNAMED_ZEROS and not zero_is_class:
-        log.warning("The value 0 of %s is taken to mean unlabeled.", path)
+        log.warning("The value 0 of %s is taken to mean unlabeled.", public(path))
         texts[0] = ""
     names, labels = number_labels(texts.values())
     table, labels = table[:, np.array(reference.codes)[labels >= 0]], labels[labels >= 0]
@@ -115,19 +116,23 @@ def _from_features(class_map: ClassMap, path: str, field: str | None) -> Samples
     field = field or (checkpoints.LABEL if drawn else _class_field(path, fields))
     geometries, values = read_features(path, class_map.grid.crs, field)
     assert values is not None
+    if not len(geometries):
+        raise InputError(
+            f"the coordinates of {public(path)} do not fit its CRS; assign the right one"
+        )
     names, labels = number_labels(values)
     if not names:
         raise InputError(
-            f"the field {field!r} of {path} is empty; fill it in and save the layer,"
+            f"the field {field!r} of {public(path)} is empty; fill it in and save the layer,"
             " or name another with --field"
         )
     if len(names) > MAX_CLASSES:
         raise InputError(
-            f"the field {field!r} of {path} has {len(names):,} different values, and there can be"
-            f" {MAX_CLASSES} classes; name the class field with --field"
+            f"the field {field!r} of {public(path)} has {len(names):,} different values, and there"
+            f" can be {MAX_CLASSES} classes; name the class field with --field"
         )
     if (shapely.get_dimensions(geometries) == 1).any():
-        raise InputError(f"{path} holds lines; a reference is points, polygons or a raster")
+        raise InputError(f"{public(path)} holds lines; a reference is points, polygons or a raster")
 
     kept = labels >= 0
     unlabeled = int((~kept).sum())
@@ -146,8 +151,10 @@ def _class_field(path: str, fields: list[str]) -> str:
     usual = [name for name in fields if name_key(name) in CLASS_FIELDS]
     possible = usual or [name for name in fields if name_key(name) not in ROW_FIELDS] or fields
     if not possible:
-        raise InputError(f"{path} has no field that could hold a class")
+        raise InputError(f"{public(path)} has no field that could hold a class")
     if len(possible) > 1:
-        raise UsageError(f"say with --field which holds the class; {path} has {', '.join(fields)}")
-    log.info("The classes of %s are read from its field %r.", path, possible[0])
+        raise UsageError(
+            f"say with --field which holds the class; {public(path)} has {', '.join(fields)}"
+        )
+    log.info("The classes of %s are read from its field %r.", public(path), possible[0])
     return possible[0]

@@ -193,6 +193,7 @@ def test_unusable_references(named_map, write_features, tmp_path):
     for reference, message in [
         (write_features(at(50), "far.gpkg", kind=["a"]), "same place"),
         (write_raster(tmp_path / "far.tif", THIRDS, transform=elsewhere), "same place"),
+        (write_features(at(0), "meters.gpkg", "EPSG:4326", kind=["a"]), "do not fit its CRS"),
         (write_features([line], "line.gpkg", kind=["a"]), "holds lines"),
         (write_features(at(*range(300)), "many.gpkg", n=range(300)), "300 different values"),
         (write_raster(tmp_path / "bare.tif", THIRDS[:2], crs=None, transform=None), "in size"),
