@@ -3,12 +3,14 @@
 import logging
 import os
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from isoseg.errors import InputError, require
+from isoseg.locations import public, scrub
 
 log = logging.getLogger("isoseg")
 
@@ -18,7 +20,10 @@ SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
 
 
 def read_features(
-    path: str | os.PathLike[str], crs: Any, field: str | None = None
+    path: str | os.PathLike[str],
+    crs: Any,
+    field: str | None = None,
+    warn: Callable[[str], None] = log.warning,
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """A file's shapely geometries in `crs`, and their values of `field` if one is named.
 
@@ -29,21 +34,21 @@ def read_features(
     file, _, layer = os.fspath(path).partition(LAYER)
     try:
         with warnings.catch_warnings(action="ignore"):
-            layer = _choose_layer(file, layer, pyogrio.list_layers(file))
-            columns = [] if field is None else [_find_field(path, field, field_names(path))]
+            layer = _choose_layer(public(file), layer, pyogrio.list_layers(file))
+            columns = [] if field is None else [_find_field(public(file), field, field_names(path))]
             meta, _, shapes, values = pyogrio.raw.read(file, layer, columns=columns, force_2d=True)
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
-        raise _unreadable(file, error) from error
+        raise _unreadable(file, error) from None
 
     geometries = shapely.from_wkb(shapes, on_invalid="ignore")
     kept = ~shapely.is_missing(geometries) & ~shapely.is_empty(geometries)
     if not kept.any():
-        raise InputError(f"{path} holds no geometry")
+        raise InputError(f"{public(file)} holds no geometry")
     if crs and meta["crs"]:
-        geometries[kept], placed = _projected(geometries[kept], meta["crs"], crs, file)
+        geometries[kept], placed = _projected(geometries[kept], meta["crs"], crs, public(file))
         kept[kept] = placed
     elif crs:
-        log.warning("%s has no CRS; its coordinates are taken to be the raster's.", file)
+        warn(f"{public(file)} has no CRS; its coordinates are taken to be the raster's.")
     return geometries[kept], None if field is None else values[0][kept]
 
 
@@ -51,28 +56,28 @@ def field_names(path: str | os.PathLike[str]) -> list[str]:
     pyogrio = require("pyogrio", "vector")
     file, _, layer = os.fspath(path).partition(LAYER)
     try:
-        layer = _choose_layer(file, layer, pyogrio.list_layers(file))
+        layer = _choose_layer(public(file), layer, pyogrio.list_layers(file))
         return list(pyogrio.read_info(file, layer)["fields"])
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
-        raise _unreadable(file, error) from error
+        raise _unreadable(file, error) from None
 
 
 def vector_files(path: str | os.PathLike[str]) -> list[str]:
     """The files that `read_features` reads for `path`."""
     file = os.fspath(path).partition(LAYER)[0]
     parts = SHAPEFILE_PARTS if file.lower().endswith(".shp") else ()
-    return [file, *(str(p) for end in parts if (p := Path(file).with_suffix(end)).exists())]
+    return [public(file), *(str(p) for end in parts if (p := Path(file).with_suffix(end)).exists())]
 
 
 def _unreadable(file: str, error: Exception) -> InputError:
     reason = str(error).removeprefix(f"{file}: ").partition("; It might help")[0]
-    return InputError(f"cannot read {file}: {reason}")
+    return InputError(scrub(f"cannot read {file}: {reason}", file))
 
 
 def _choose_layer(file: str, wanted: str, layers: np.ndarray) -> str:
     names = [name for name, geometry in layers if geometry]  # Not tables, such as QGIS's styles.
     if not names:
-        raise InputError(f"{file} holds no geometry")
+        raise InputError(f"{public(file)} holds no geometry")
     if wanted in names or (not wanted and len(names) == 1):
         return wanted or names[0]
     raise InputError(
@@ -80,7 +85,7 @@ def _choose_layer(file: str, wanted: str, layers: np.ndarray) -> str:
     )
 
 
-def _find_field(path: str | os.PathLike[str], wanted: str, names: list[str]) -> str:
+def _find_field(path: str, wanted: str, names: list[str]) -> str:
     for name in sorted(names, key=lambda name: name != wanted):
         if name.casefold() == wanted.casefold():
             return name

@@ -1,6 +1,8 @@
 """What every source of pixels looks like."""
 
+import functools
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -36,6 +38,18 @@ class Tile:
         """(band, pixel)."""
         return self.pixels.reshape(len(self.pixels), -1)
 
+    @property
+    def mask(self) -> np.ndarray:
+        """`valid`, as an array even where all pixels count."""
+        return np.ones(self.pixels.shape[1:], bool) if self.valid is None else self.valid
+
+
+def all_of(masks: Iterable[np.ndarray | None]) -> np.ndarray | None:
+    """Where every mask is true, in the form of `Tile.valid`."""
+    given = [mask for mask in masks if mask is not None]
+    valid = functools.reduce(np.logical_and, given) if given else None
+    return None if valid is None or valid.all() else np.ascontiguousarray(valid)
+
 
 class Scene(ABC):
     """Named bands on one grid. It is described without being read, and can be pickled."""
@@ -57,6 +71,10 @@ class Scene(ABC):
     @abstractmethod
     def close(self) -> None:
         """Release open files. A later read opens them again."""
+
+    def limit_cache(self, allowed: int) -> int:
+        """Keep at most `allowed` bytes of decoded blocks; returns how many it will keep."""
+        return 0
 
     def values(self, stored: np.ndarray) -> np.ndarray:
         """(band, pixel) stored numbers in band units."""
@@ -80,3 +98,6 @@ class SceneView(Scene):
 
     def close(self) -> None:
         self.source.close()
+
+    def limit_cache(self, allowed: int) -> int:
+        return self.source.limit_cache(allowed)

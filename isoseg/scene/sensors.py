@@ -87,8 +87,8 @@ SENSORS = {
 
 
 def band_code(text: str) -> str | None:
-    """B2 for each of B2, B02, SR_B2, "B2 blue" and T29UNU_B02_10m."""
-    codes = re.findall(r"(?<![A-Z0-9])B0?(8A|\d{1,2})(?![A-Z0-9])", text.upper())
+    """B2 for each of B2, B02, SR_B2, "band 2 blue" and T29UNU_B02_10m."""
+    codes = re.findall(r"(?<![A-Z0-9])B(?:AND[ _]?)?0?(8A|\d{1,2})(?![A-Z0-9])", text.upper())
     return f"B{codes[0]}" if len(codes) == 1 else None
 
 
@@ -102,15 +102,17 @@ def spelled_role(text: str) -> str | None:
 
 def roles_of(names: Sequence[str], sensor: Sensor | None = None) -> list[str | None]:
     """What the names say, with the sensor if one is known. Nothing is guessed."""
-    sensor = sensor or (MSI if _are_sentinel2(names) else None)
+    sensor = sensor or (MSI if are_sentinel2(names) else None)
     coded = [sensor.roles.get(sensor.band(name) or "") if sensor else None for name in names]
     return [spelled_role(name) or role for name, role in zip(names, coded, strict=True)]
 
 
-def _are_sentinel2(names: Sequence[str]) -> bool:
-    """B2 may be any sensor's. Only Sentinel-2 has B8A, or both B08 and B12."""
+def are_sentinel2(names: Sequence[str]) -> bool:
+    """B2 may be any sensor's, but B8A is not, nor are B08, B11 and B12 in Sentinel-2's company."""
     codes = {band_code(name) for name in names} - {None}
     if not all(MSI.band(str(code)) for code in codes):
         return False
-    # Harmonized Landsat pads its numbers too, but has no B08.
-    return bool(codes & {"B8A", "B12"}) or any("B08" in name.upper() for name in names)
+    padded = any(re.search(r"(?<![A-Z0-9])B0\d", name.upper()) for name in names)
+    # Harmonized Landsat pads its numbers too, but has no B08, and its B11 comes with B10.
+    telling = "B8" in codes or ("B11" in codes and "B10" not in codes)
+    return "B8A" in codes or (padded and (telling or "B12" in codes))
