@@ -89,6 +89,7 @@ def write_map(
     tiles: Iterable[tuple[Window, np.ndarray]],
     options: MapOptions,
     storage: Storage | None = None,
+    threads: int = 1,
 ) -> Tally:
     """Write uint8 labels, 0 for nodata, from tiles that cover the grid once, and count them."""
     dtype, nodata = (storage.dtype.name, storage.nodata) if storage else ("uint8", 0)
@@ -99,7 +100,9 @@ def write_map(
     if dtype in ("uint8", "uint16"):  # A GeoTIFF of any other type has no color table.
         colors = {int(stored[0]): (0, 0, 0, 0)} | {c.value: (*c.rgb, 255) for c in classes}
     tally = Tally(grid)
-    with write_geotiff(path, grid, options, dtype=dtype, nodata=nodata, colors=colors) as writer:
+    with write_geotiff(
+        path, grid, options, dtype=dtype, nodata=nodata, colors=colors, threads=threads
+    ) as writer:
         for window, labels in tiles:
             writer.write(window, stored.take(labels) if storage else labels)
             tally.add(window, labels)

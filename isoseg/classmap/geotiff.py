@@ -71,12 +71,13 @@ def write_geotiff(
     dtype: str = "uint8",
     nodata: float | None = 0,
     colors: Mapping[int, tuple[int, ...]] | None = None,
+    threads: int = 1,
 ) -> Iterator[BlockWriter]:
-    """Every pixel of the grid must be written once."""
+    """Every pixel of the grid must be written once. `threads` compress the blocks."""
     given = {name.upper(): value for name, value in (item.split("=", 1) for item in options.co)}
     # The COG driver would hold the whole raster in memory, unless it copies a finished file.
     first = path.with_name(f"tiled-{path.name}") if options.cog else path
-    layout = {**COMMON, **TILED, **({} if options.cog else given)}
+    layout = {**COMMON, **TILED, "NUM_THREADS": threads, **({} if options.cog else given)}
     profile = {"driver": "GTiff", "count": 1, "dtype": dtype, "nodata": nodata, **grid.profile}
     try:
         with rasterio.open(first, "w", **profile, **_as_keywords(layout)) as dataset:

@@ -26,6 +26,7 @@ from isoseg.classmap.tables import ClassTable, read_class_table
 from isoseg.classmap.tally import Tally
 from isoseg.errors import InputError
 from isoseg.grid import Grid, Tiling
+from isoseg.locations import public, scrub
 from isoseg.options.fit import MAX_CLASSES
 from isoseg.parallel import Workers
 
@@ -110,12 +111,13 @@ def open_map(path: str | os.PathLike[str]) -> ClassMap:
     Names come from the raster's attribute table, and not from its CSV, which users edit.
     """
     path = os.fspath(path)
+    name = public(path)
     with _opened(path) as dataset:
         bands = sum(kind != ColorInterp.alpha for kind in dataset.colorinterp)
         if bands != 1 or dataset.count > 2:
-            raise InputError(f"{path} is not a class map: it has {dataset.count} bands, not one")
+            raise InputError(f"{name} is not a class map: it has {dataset.count} bands, not one")
         if "complex" in dataset.dtypes[0]:
-            raise InputError(f"{path} is not a class map: it holds complex values")
+            raise InputError(f"{name} is not a class map: it holds complex values")
         grid, table = Grid.of(dataset), read_class_table(dataset)
         masked = dataset.count > 1 or MaskFlags.per_dataset in dataset.mask_flag_enums[0]
         storage = np.dtype(dataset.dtypes[0]), dataset.nodata, masked
@@ -131,7 +133,7 @@ def open_map(path: str | os.PathLike[str]) -> ClassMap:
         ):
             tally.add(window, codes)
     if not tally.pixels[1:].any():
-        raise InputError(f"{path} has no valid pixel")
+        raise InputError(f"{name} has no valid pixel")
     values = {row.value for row in found.legend.rows} or set(tally.pixels.nonzero()[0].tolist())
     return _with_classes(found, values, table, tally)
 
@@ -143,7 +145,7 @@ def _opened(path: str) -> Iterator[Any]:
             yield dataset
     except RasterioError as error:
         reason = str(error.__cause__ or error).removeprefix(f"{path}: ")
-        raise InputError(f"cannot read {path}: {reason}") from error
+        raise InputError(scrub(f"cannot read {path}: {reason}", path)) from error
 
 
 def _whole_blocks(grid: Grid, block_height: int, block_width: int) -> Tiling:
@@ -157,17 +159,13 @@ def _values_present(class_map: ClassMap, workers: Workers) -> set[int]:
         valid[:, 1:] &= (stored[:, 1:] != stored[:, :-1]) | ~valid[:, :-1]  # One of each run.
         return np.unique(stored[valid])
 
-    values: set[int] = set()
+    name, values = public(class_map.path), set[int]()
     for found in workers.map(distinct, class_map.windows):
         if class_map.dtype.kind == "f" and (odd := found[found != np.rint(found)]).size:
-            raise InputError(
-                f"{class_map.path} is not a class map: it holds fractions, such as {odd[0]:g}"
-            )
+            raise InputError(f"{name} is not a class map: it holds fractions, such as {odd[0]:g}")
         values.update(map(int, found[: MAX_CLASSES + 1]))
         if len(values) > MAX_CLASSES:
-            raise InputError(
-                f"{class_map.path} is not a class map: it has more than {MAX_CLASSES} values"
-            )
+            raise InputError(f"{name} is not a class map: it has more than {MAX_CLASSES} values")
     return values
 
 

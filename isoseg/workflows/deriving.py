@@ -82,7 +82,8 @@ def edit_map(
     def write(path: Path) -> tuple[Legend, Model | None]:
         with editor(source.grid, source.windows, run, path) as local:
             tiles = local.tiles(local.apply(edits, labels_of(source)), "Writing")
-            tally = write_map(path, source.grid, classes, tiles, options, source.storage(codes))
+            storage, threads = source.storage(codes), local.workers.count
+            tally = write_map(path, source.grid, classes, tiles, options, storage, threads)
         legend = tally.legend(classes, source.legend.bands if spectra else (), spectra, codes=codes)
         return legend, model and model.edited(*edits, classes=classes)
 

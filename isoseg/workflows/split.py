@@ -12,6 +12,7 @@ from isoseg.classmap.reading import ClassMap, open_map
 from isoseg.cluster.classifier import Classifier
 from isoseg.cluster.fitting import cluster
 from isoseg.errors import InputError, UsageError
+from isoseg.locations import public
 from isoseg.model.edits import Split
 from isoseg.model.model import Model
 from isoseg.model.naming import suggest_classes
@@ -49,9 +50,7 @@ def split(map: str | os.PathLike[str], output: str | os.PathLike[str], **options
     source = open_map(map)
     model = model_beside(source)
     if model is None:
-        raise InputError(
-            f"split needs the model that isoseg wrote beside {map}: {source.files.model}"
-        )
+        raise InputError(f"split needs the model beside the map: {public(source.files.model.name)}")
     inherited = {name: model.fit.options.get(name) for name in INHERITED}
     settings = _checked(SplitClusterOptions.pick(inherited | options), value, source)
 
