@@ -3,7 +3,7 @@
 Unlike a subsample, it has no sampling noise, and it gives rare values cells of their own.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -23,6 +23,8 @@ class Cells:
     scatter: np.ndarray
     """Each cell's sum of squared distances to its mean."""
     spherical: bool
+    anchors: list[np.ndarray] = field(default_factory=list)
+    """Where centers are held fixed, in trials and in the run itself."""
 
     @classmethod
     def of(cls, points: np.ndarray, count: int, spherical: bool = False) -> "Cells":
@@ -50,7 +52,13 @@ class Cells:
 
     def settle(self, centers: np.ndarray, rounds: int = MOST_ROUNDS) -> Partition:
         """Run k-means on the cells."""
-        trial = Partition(self.means, centers, weights=self.weights, spherical=self.spherical)
+        trial = Partition(
+            self.means,
+            centers,
+            weights=self.weights,
+            spherical=self.spherical,
+            anchors=self.anchors,
+        )
         for _ in range(rounds):
             changed = trial.assign()
             trial.update()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from isoseg.cluster.adaptive import AdaptiveRules
+from isoseg.cluster.adaptive.rules import AdaptiveRules
 from isoseg.cluster.cells import Cells
 from isoseg.cluster.classifier import Classifier
 from isoseg.cluster.gaussians import reestimate
@@ -74,8 +74,11 @@ def cluster(
         runs = []
         for attempt in range(options.restarts):
             random = np.random.default_rng([options.seed, attempt])
+            cells.anchors.clear()
             start = _start(points, cells, space, options, random)
-            partition = Partition(points, start, spherical=space.unit_length, mapper=mapper)
+            partition = Partition(
+                points, start, spherical=space.unit_length, anchors=cells.anchors, mapper=mapper
+            )
             runs.append(iterate(partition, _rules(cells, options, min_size, random), options))
     run = min(runs, key=lambda run: _badness(points, run, options.select)) if runs[1:] else runs[0]
 

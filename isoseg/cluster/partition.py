@@ -1,6 +1,6 @@
 """Points divided among centers: the two steps of k-means, and what is known of each class."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -20,9 +20,11 @@ class Partition:
         *,
         weights: np.ndarray = UNWEIGHTED,
         spherical: bool = False,
+        anchors: Sequence[np.ndarray] = (),
         mapper: Callable[..., Any] = map,
     ) -> None:
         self.points, self.weights, self.spherical, self._map = points, weights, spherical, mapper
+        self._anchors = anchors
         count = points.shape[1]
         self._parts = [range(start, min(start + PART, count)) for start in range(0, count, PART)]
         self.restart(centers)
@@ -30,6 +32,10 @@ class Partition:
     def restart(self, centers: np.ndarray) -> None:
         """Take a new set of centers, and forget the labels."""
         self.centers = np.array(centers, np.float64)
+        self.anchored = np.zeros(len(centers), bool)
+        """A center that is set on an anchor stays there."""
+        for anchor in self._anchors:
+            self.anchored |= (self.centers == anchor).all(axis=1)
         self.labels = np.full(self.points.shape[1], -1, np.int32)
         self._moments = np.zeros((len(centers), 1 + 2 * len(self.points)))
 
@@ -47,7 +53,8 @@ class Partition:
         means = self._means()
         if self.spherical:
             means /= np.linalg.norm(means, axis=1, keepdims=True).clip(min=1e-30)
-        self.centers = np.where(self.sizes[:, None] > 0.5, means, self.centers)
+        moves = (self.sizes > 0.5) & ~self.anchored
+        self.centers = np.where(moves[:, None], means, self.centers)
 
     def __len__(self) -> int:
         return len(self.centers)
@@ -70,13 +77,13 @@ class Partition:
         return np.sqrt(self.variances.max(axis=1))
 
     @property
-    def inertia(self) -> float:
-        return float(self.sizes @ self.variances.sum(axis=1))
+    def scatters(self) -> np.ndarray:
+        """Each class's sum of squared distances to its mean."""
+        return self.sizes * self.variances.sum(axis=1)
 
-    def members(self, *classes: int, most: int) -> np.ndarray:
-        """The points of these classes, evenly thinned to at most `most`."""
-        at = np.flatnonzero(np.logical_or.reduce([self.labels == label for label in classes]))
-        return self.points.take(at[:: max(-(-len(at) // most), 1)], axis=1)
+    @property
+    def inertia(self) -> float:
+        return float(self.scatters.sum())
 
 
 def center_distances(centers: np.ndarray) -> np.ndarray:

@@ -1,15 +1,93 @@
 """What a class looks like: one Gaussian, two humps, or neither."""
 
+from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
 
+from isoseg.cluster.partition import Partition
 from isoseg.jit import kernel
 
+MOST_MEMBERS = 3000
 MOST_AXES = 10
 BINS = 48
+CLEARLY_APART = 2.6
+"""The distance between two groups over the sum of their deviations. The halves of one Gaussian
+score 1.3, those of a uniform spread 1.7, and groups that are 8 deviations apart 4."""
+TOUCHING = 2.1  # Lower, so that what was split as two humps is not merged again.
 _LEVELS = np.arange(1, 50) / 50
 _NORMAL_QUANTILES = np.array([NormalDist().inv_cdf(level) for level in _LEVELS])
+
+
+@dataclass(frozen=True)
+class Humps:
+    means: np.ndarray
+    """Of the larger hump, and of the smaller."""
+    smaller_size: float
+    far_apart: bool
+    """By several radii, rather than along one thin direction of a wide class."""
+
+    def kept_by(self, center: np.ndarray, size: float) -> bool:
+        """Whether a settled class still is the smaller hump, and little else."""
+        drift, gap = np.linalg.norm([center - self.means[1], self.means[0] - self.means[1]], axis=1)
+        return bool(drift < 0.2 * gap and size < 1.3 * self.smaller_size + 5)
+
+
+class Survey:
+    """Tests on the members of a partition's classes, as they stand now."""
+
+    def __init__(self, partition: Partition, steps: np.ndarray) -> None:
+        self._partition, self._steps = partition, steps
+        self._places: list[np.ndarray] = []
+
+    def members(self, *classes: int) -> np.ndarray:
+        """The points of these classes, evenly thinned."""
+        if not self._places:
+            order = np.argsort(self._partition.labels.astype(np.uint8), kind="stable")
+            self._places = np.split(order, self._partition.sizes.cumsum()[:-1].astype(int))
+        step = max(-(-sum(len(self._places[label]) for label in classes) // MOST_MEMBERS), 1)
+        at = np.concatenate([self._places[label][::step] for label in classes])
+        return self._partition.points.take(at, axis=1)
+
+    def is_gaussian(self, label: int) -> bool:
+        return is_gaussian(self.members(label))
+
+    def is_lone_gaussian(self, group: tuple[int, ...]) -> bool:
+        """A slice of a continuous cloud can look Gaussian too, but it touches its neighbor."""
+        members = self.members(*group)
+        if not is_gaussian(members):
+            return False
+        distances = np.linalg.norm(self._partition.centers - members.mean(axis=1), axis=1)
+        others = [label for label in distances.argsort().tolist() if label not in group]
+        return not others or separation(members, self.members(others[0]), self._steps) > TOUCHING
+
+    def are_apart(self, first: int, second: int) -> bool:
+        return separation(self.members(first), self.members(second), self._steps) > TOUCHING
+
+    def humps(self, label: int, min_size: int) -> Humps | None:
+        members = self.members(label)
+        thinning = self._partition.sizes[label] / members.shape[1]
+        side = smaller_hump(members, self._steps, min_size / thinning)
+        if side is None:
+            return None
+        larger, smaller = members[:, ~side], members[:, side]
+        if separation(larger, smaller, self._steps) < CLEARLY_APART:
+            return None
+        means = np.array([larger.mean(axis=1), smaller.mean(axis=1)])
+        far_apart = np.linalg.norm(means[0] - means[1]) > 2 * np.sqrt(larger.var(axis=1).sum())
+        return Humps(means, side.sum() * thinning, bool(far_apart))
+
+
+def separation(first: np.ndarray, second: np.ndarray, steps: np.ndarray) -> float:
+    """Along the direction that best tells two groups apart (Fisher's); see CLEARLY_APART."""
+    gap = first.mean(axis=1, dtype=np.float64) - second.mean(axis=1, dtype=np.float64)
+    spreads = [np.atleast_2d(np.cov(group, bias=True)) for group in (first, second)]
+    # Neither rounding nor a few points in many dimensions may pass for a thin class.
+    floor = 0.02 * np.trace(spreads[0] + spreads[1]) / len(gap) + 1e-9 * gap @ gap + 1e-30
+    spreads = [spread + np.diag(steps**2 / 8 + floor) for spread in spreads]
+    direction = np.linalg.solve(spreads[0] + spreads[1], gap)
+    widths = sum(np.sqrt(direction @ spread @ direction) for spread in spreads)
+    return float(direction @ gap / widths) if widths else 0.0
 
 
 def _principal_axes(offsets: np.ndarray) -> np.ndarray:
@@ -37,7 +115,7 @@ def value_steps(points: np.ndarray) -> np.ndarray:
     return np.array([row[row > 0].min() if row.any() else 0.0 for row in gaps])
 
 
-def two_humps(members: np.ndarray, steps: np.ndarray, smallest: float) -> np.ndarray | None:
+def smaller_hump(members: np.ndarray, steps: np.ndarray, smallest: float) -> np.ndarray | None:
     """Which members lie in the smaller hump, if a clear valley runs through the class.
 
     The valley is sought along the principal axes and the widest dimensions.
