@@ -53,6 +53,7 @@ class Catalog:
         return self._probes[path]
 
     def close(self) -> None:
+        self._probes.clear()
         for raster in self._rasters.values():
             raster.handles.close()
 
@@ -144,7 +145,7 @@ class Catalog:
         named = [layer for layer in plain if layer.named]
         sensor = SENSORS.get(self._options.sensor or "")
         for layer, role in zip(named, roles_of([item.name for item in named], sensor), strict=True):
-            layer.role = role
+            layer.role = role or layer.role  # A file's name may have been added to the band's.
             layer.unused = None if role and layer.unused == CODES else layer.unused
         for path in dict.fromkeys(layer.path for layer in plain):
             colors = self.raster(path).colors

@@ -57,8 +57,7 @@ def probed_area(draft: Draft, raster: Raster) -> Window:
         window = geometry.footprint(grid, box, outward=True)
         if window and rasterio.windows.intersect(area, window):
             area = area.intersection(window)
-    if not draft.options.resolution:
-        _check_size(draft, area.width, area.height)
+    _check_size(draft, area.width, area.height)
     return area
 
 

@@ -28,7 +28,7 @@ def pixel_map(source: Grid, target: Grid) -> Affine | None:
         if (source.width, source.height) != (target.width, target.height):
             raise InputError("they differ in size, and one has no geotransform")
         return Affine.identity()
-    return ~source.transform * target.transform if same_crs(source, target) else None
+    return ~source.transform @ target.transform if same_crs(source, target) else None
 
 
 def shift(source: Grid, target: Grid) -> tuple[int, int] | None:
@@ -37,7 +37,7 @@ def shift(source: Grid, target: Grid) -> tuple[int, int] | None:
         return None
     row, column = round(move.f), round(move.c)
     corners = (0, 0), (target.width, 0), (0, target.height)
-    off = max(math.dist(move * (x, y), (x + column, y + row)) for x, y in corners)
+    off = max(math.dist(move @ (x, y), (x + column, y + row)) for x, y in corners)
     return (row, column) if off < 0.01 else None
 
 
@@ -49,7 +49,7 @@ def is_same(first: Grid, second: Grid) -> bool:
 def locate(source: Grid, target: Grid, columns: Any, rows: Any) -> tuple[Any, Any]:
     """Places in the target's pixels, as places in the source's; not finite where there is none."""
     if (move := pixel_map(source, target)) is not None:
-        return move * (columns, rows)
+        return move @ (columns, rows)
     import pyproj
 
     assert source.transform and target.transform
@@ -58,7 +58,7 @@ def locate(source: Grid, target: Grid, columns: Any, rows: Any) -> tuple[Any, An
     except pyproj.exceptions.ProjError:
         raise InputError("their coordinate systems cannot be converted") from None
     with np.errstate(invalid="ignore"):
-        return ~source.transform * project(*target.transform * (columns, rows))
+        return ~source.transform @ project(*target.transform @ (columns, rows))
 
 
 def footprint(grid: Grid, other: Grid, *, outward: bool) -> Window | None:
@@ -93,7 +93,7 @@ def box(bounds: Sequence[float], crs: Any) -> Grid:
 def bounds_of(grid: Grid) -> tuple[float, ...]:
     assert grid.transform
     corners = np.array([0, grid.width] * 2), np.repeat([0, grid.height], 2)
-    x, y = grid.transform * corners
+    x, y = grid.transform @ corners
     return float(x.min()), float(y.min()), float(x.max()), float(y.max())
 
 
@@ -111,7 +111,7 @@ def cropped(grid: Grid, window: Window) -> Grid:
     if rpcs:
         rpcs.line_off -= window.row_off
         rpcs.samp_off -= window.col_off
-    transform = grid.transform * Affine.translation(window.col_off, window.row_off)
+    transform = grid.transform @ Affine.translation(window.col_off, window.row_off)
     return replace(grid, width=window.width, height=window.height, transform=transform, rpcs=rpcs)
 
 
@@ -127,7 +127,7 @@ def resized(grid: Grid, resolution: float) -> Grid:
             f"--resolution {resolution:g} is larger than the scene, whose pixels measure "
             f"{pixel_size(grid)[0]:g} in the units of its CRS"
         )
-    return Grid(width, height, grid.transform * Affine.scale(across, down), grid.crs)
+    return Grid(width, height, grid.transform @ Affine.scale(across, down), grid.crs)
 
 
 def common_grid(grids: dict[str, Grid]) -> Grid:

@@ -15,6 +15,11 @@ UNCHECKED_SOURCES = (".tif", ".tiff", ".jp2", ".ovr", ".msk", ".xml")  # They re
 
 def checked_files(dataset: Any, parents: tuple[str, ...] = ()) -> list[str]:
     """Every file that an open dataset reads, once they are known to be whole."""
+    if dataset.driver == "SENTINEL2":
+        raise InputError(
+            f"GDAL would read {public(dataset.name)} without its offset, and missing bands as "
+            "zeros; give the product's folder or zip instead"
+        )
     names = dataset.files or [dataset.name]
     files = [local_file(name) or public(name) for name in names]
     if dataset.driver == "VRT":

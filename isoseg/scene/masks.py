@@ -90,7 +90,7 @@ class PolygonMask(Scene):
 
         def place(points: np.ndarray) -> np.ndarray:
             # Rounded, so that moving them to a window's corner is exact.
-            return np.round(np.column_stack(to_pixels * points.T) * 2**16) / 2**16
+            return np.round(np.column_stack(to_pixels @ points.T) * 2**16) / 2**16
 
         self._polygons = shapely.transform(polygons, place)
         self._boxes = shapely.bounds(self._polygons).T

@@ -34,7 +34,11 @@ class Raster:
             self.colors = [color.name for color in dataset.colorinterp]
             self.scales, self.offsets = dataset.scales, dataset.offsets
             self.nodata, self.mask_flags = dataset.nodatavals, dataset.mask_flag_enums
-            self.slow_to_decode = dataset.driver.startswith("JP2")
+            tiled = self.block_shapes[0][1] < dataset.width
+            self.slow_to_decode = tiled and bool(
+                dataset.driver.startswith("JP2")
+                or dataset.tags(ns="IMAGE_STRUCTURE").get("COMPRESSION")
+            )
         if any("complex" in dtype for dtype in self.dtypes):
             self.handles.close()
             raise InputError(
@@ -91,11 +95,11 @@ class RasterScene(Scene):
         for index in indexes:
             dtype, flags = np.dtype(raster.dtypes[index - 1]), raster.mask_flags[index - 1]
             values = [raster.nodata[index - 1], *fill] if nodata is None else [nodata]
-            held = {_as_stored(value, dtype) for value in values} - {None}
-            self.gaps.append(sorted(held))
             shared = MaskFlags.per_dataset in flags and MaskFlags.alpha not in flags
             # rasterio gives nodata as a float, which cannot hold every 64-bit integer.
             inexact = nodata is None and MaskFlags.nodata in flags and dtype.name.endswith("int64")
+            held = {_as_stored(value, dtype) for value in values[inexact:]} - {None}
+            self.gaps.append(sorted(held))
             if not flags or inexact or (shared and not self.masked):
                 self.masked.append(index)
 

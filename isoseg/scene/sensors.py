@@ -112,7 +112,10 @@ def are_sentinel2(names: Sequence[str]) -> bool:
     codes = {band_code(name) for name in names} - {None}
     if not all(MSI.band(str(code)) for code in codes):
         return False
+    if "B8A" in codes:
+        return True
+    if codes == {f"B{number}" for number in range(1, len(codes) + 1)}:  # Merely counted.
+        return False
     padded = any(re.search(r"(?<![A-Z0-9])B0\d", name.upper()) for name in names)
     # Harmonized Landsat pads its numbers too, but has no B08, and its B11 comes with B10.
-    telling = "B8" in codes or ("B11" in codes and "B10" not in codes)
-    return "B8A" in codes or (padded and (telling or "B12" in codes))
+    return "B12" in codes or (padded and ("B8" in codes or ("B11" in codes and "B10" not in codes)))
