@@ -1,6 +1,7 @@
 """The `isoseg` command: finds the subcommands, and turns failures into one line and a code."""
 
 import gc
+import io
 import os
 import pkgutil
 import signal
@@ -68,6 +69,11 @@ def run() -> NoReturn:
     signal.signal(signal.SIGTERM, _interrupt)
     # BLAS only sees small matrices here, and its idle threads would spin beside ours.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Our threads already decode JPEG 2000 blocks side by side.
+    os.environ.setdefault("OPJ_NUM_THREADS", "0")
+    # A class name that the terminal cannot show must not stop the run.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     # Decoding threads need the interpreter briefly and often, also while numba is being imported.
     sys.setswitchinterval(0.0005)
     # Imports create many objects and no garbage; searching them takes a third of a short run.

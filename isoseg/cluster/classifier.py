@@ -1,6 +1,6 @@
 """What a fit produces: all that is needed to give any pixel its class."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,8 @@ class Classifier:
     """(class, band), in band units."""
     gaussians: Gaussians | None = None
     """For maximum likelihood; without them, the nearest center wins."""
+    anchored: tuple[int, ...] = ()
+    """The centers of rare covers, which refining must leave where they are. Not stored."""
 
     @cached_property
     def scaled_centers(self) -> np.ndarray:
@@ -48,4 +50,5 @@ class Classifier:
     def reordered(self, order: np.ndarray) -> "Classifier":
         shapes = self.gaussians
         shapes = shapes and Gaussians(shapes.covariances[order], shapes.priors[order])
-        return replace(self, centers=self.centers[order], gaussians=shapes)
+        anchored = tuple(np.flatnonzero(np.isin(order, self.anchored)).tolist())
+        return Classifier(self.space, self.centers[order], shapes, anchored)

@@ -169,7 +169,9 @@ def _classifier(
     gaussians = None
     if options.classifier == "maxlik":
         centers, gaussians = reestimate(points, labels, len(centers))
-    classifier = Classifier(space, space.restore_centers(centers), gaussians)
+    anchored = np.flatnonzero((centers[:, None] == run.anchors).all(axis=2).any(axis=1))
+    restored = space.restore_centers(centers)
+    classifier = Classifier(space, restored, gaussians, tuple(anchored.tolist()))
     if space.unit_length:  # Only the direction matters, so give each its members' length.
         labels = classifier.assign(everything)[0]
         lengths = np.bincount(labels, np.linalg.norm(values, axis=0)) / np.bincount(labels).clip(1)

@@ -7,6 +7,7 @@ import numpy as np
 from isoseg.cluster.kernels import likeliest
 
 ROUNDS = 8
+SHARED_SHAPE = 0.2
 RIDGE = 1e-3
 
 
@@ -49,6 +50,8 @@ def _estimate(points: np.ndarray, labels: np.ndarray, count: int) -> tuple[np.nd
     pooled = scatters.sum(axis=0) / len(labels)
     borrowed = dimensions + 2
     covariances = (scatters + borrowed * pooled) / (sizes + borrowed)[:, None, None]
+    # Every class does so a little, or a tight one would give away all that is slightly unusual.
+    covariances += SHARED_SHAPE * (pooled - covariances)
     # Constant and duplicated bands have no variance of their own.
     covariances += np.eye(dimensions) * (RIDGE * pooled.trace() / dimensions or 1e-6)
     return centers, Gaussians(covariances, sizes / sizes.sum())

@@ -43,6 +43,8 @@ class Rules(Protocol):
 @dataclass(frozen=True)
 class Run:
     centers: np.ndarray
+    anchors: np.ndarray
+    """Those of the centers that were held fixed."""
     history: list[Iteration]
     stop: Stop
     remarks: list[str]
@@ -71,7 +73,13 @@ def iterate(partition: Partition, rules: Rules, options: ClusterOptions) -> Run:
             partition.restart(verdict.centers)
     if partition.labels[0] < 0:
         partition.assign()
-    return Run(partition.centers, history, stop, rules.remarks(partition))
+    return Run(
+        partition.centers,
+        partition.centers[partition.anchored],
+        history,
+        stop,
+        rules.remarks(partition),
+    )
 
 
 def _drop_small(partition: Partition, rules: Rules) -> tuple[Event, ...]:

@@ -9,7 +9,7 @@ from isoseg.jit import kernel
 from isoseg.jit.lanes import LANES, full, load, store
 from isoseg.options.fit import ClusterOptions
 
-TAIL = 0.01
+TAIL = 0.05  # So much of a band, at each end, may be cloud or glint and not inflate its scale.
 MOST_FOR_STATISTICS = 200_000
 PCA_ABOVE = 50
 PCA_VARIANCE = 0.99

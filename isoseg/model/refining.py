@@ -24,6 +24,7 @@ def refine(reading: Reading, classifier: Classifier, reach: float, passes: int) 
         stage = f"Refining {number}/{passes}"
         sums = sum(progress.track(parts, stage, len(reading.windows)), np.zeros((1, 1), np.int64))
         shifts = sums[:, 1:] / sums[:, :1].clip(min=1) * reach / STEPS_PER_REACH
+        shifts[list(classifier.anchored)] = 0
         space, before = classifier.space, classifier.scaled_centers
         moved = space.restore_centers(before + shifts) - space.restore_centers(before)
         classifier = replace(classifier, centers=classifier.centers + moved)

@@ -39,6 +39,7 @@ class Plan:
 def plan_reading(scene: Scene, options: RunOptions, reserved: int = 0) -> Plan:
     """Tiles are whole blocks of the file, so that none is decoded twice in a pass."""
     grid, budget = scene.grid, max(options.memory - reserved, 0)
+    budget -= scene.limit_cache(budget // 4)
     pixel_bytes = len(scene.bands) * scene.dtype.itemsize
     affordable = budget // (TILES_PER_THREAD * options.thread_count)
     pixels = min(TILE_PIXELS, min(TILE_BYTES, affordable) // pixel_bytes)

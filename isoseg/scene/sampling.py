@@ -98,7 +98,10 @@ def draw_sample(reading: Reading, size: int, seed: int) -> np.ndarray:
 
 
 def no_valid_pixel(scene: Scene) -> InputError:
-    return InputError(f"{scene.name} has no pixel that is valid in every chosen band")
+    return InputError(
+        f"{scene.name} has no pixel that is valid in every chosen band; `isoseg info` shows "
+        "what is left out, and --keep-clouds or --nodata none keeps more"
+    )
 
 
 def tile_candidates(
