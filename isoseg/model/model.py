@@ -47,6 +47,8 @@ class Model:
     """The scene of the map that the model lies beside, in the form of `fit.source`."""
     edits: tuple[Edit, ...] = ()
     """What is done to the centers' classes, in order."""
+    named_from: tuple[str, ...] = ()
+    """Fingerprints of the references from which `recode --from` learned the names."""
 
     @property
     def tile_edits(self) -> tuple[Edit, ...]:

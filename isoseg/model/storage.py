@@ -41,6 +41,7 @@ def save_model(model: Model, path: Path) -> None:
         "classes": [asdict(item) for item in model.classes],
         "reach": model.reach,
         "source": model.source,
+        "named_from": model.named_from,
         "fit": vars(model.fit) | {"history": [_step_fields(step) for step in model.history]},
     }
     lines = [f' "{key}": {json.dumps(value, default=_listed)}' for key, value in document.items()]
@@ -117,7 +118,10 @@ def _model(document: dict[str, Any]) -> Model:
     fit = FitRecord(**document["fit"] | {"history": list(map(_step, document["fit"]["history"]))})
     reach = float(_array(document["reach"]))
     source = dict(document["source"])
-    return Model(bands, features, classifier, values, classes, reach, fit, source, edits)
+    named_from = tuple(map(str, document.get("named_from", ())))
+    return Model(
+        bands, features, classifier, values, classes, reach, fit, source, edits, named_from
+    )
 
 
 def _center_values(fields: dict[str, Any], classifier: Classifier) -> tuple[int, ...]:

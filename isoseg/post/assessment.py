@@ -66,7 +66,10 @@ class Assessment:
         } | {"matrix_rows": "map", "matrix_columns": "reference"}
 
 
-def assess_samples(class_map: ClassMap, samples: Samples, rule: str) -> Assessment:
+def assess_samples(
+    class_map: ClassMap, samples: Samples, rule: str, named_from: tuple[str, ...]
+) -> Assessment:
+    """`named_from` has the fingerprints of the references that the map's names came from."""
     rows, codes = class_map.legend.rows, list(class_map.codes)
     counts, weights = samples.table()[codes], samples.table(weighted=True)[codes]
     rule, matches = match_classes(rule, rows, samples.names, weights)
@@ -108,7 +111,7 @@ def assess_samples(class_map: ClassMap, samples: Samples, rule: str) -> Assessme
         overall_accuracy_ci95=margin,
         kappa=_known(accuracy.kappa),
         match=rule,
-        independent=rule not in LEARNED,
+        independent=rule not in LEARNED and samples.fingerprint not in named_from,
         stratified=bool(strata),
         field=samples.field,
         samples=int(counts.sum()),

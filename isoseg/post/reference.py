@@ -1,5 +1,7 @@
 """Reads reference data, and pairs its classes with the map's at the same places."""
 
+import hashlib
+import json
 import logging
 import os
 from dataclasses import dataclass
@@ -37,6 +39,8 @@ class Samples:
     labels: np.ndarray
     """Places in `names`."""
     counts: np.ndarray
+    fingerprint: str
+    """Tells this reference from others, whatever its file is called."""
     unlabeled: int = 0
     """Features without a class, which are not among the pairs."""
     field: str | None = None
@@ -51,11 +55,8 @@ class Samples:
         return table
 
 
-def majority_names(
-    class_map: ClassMap, reference: str | os.PathLike[str], field: str | None = None
-) -> dict[int, str]:
+def majority_names(class_map: ClassMap, samples: Samples) -> dict[int, str]:
     """For each map value that has reference data, the name of the commonest class there."""
-    samples = read_samples(class_map, reference, field)
     table = samples.table(weighted=True)
     return {
         row.value: samples.names[table[code].argmax()]
@@ -106,7 +107,8 @@ def _from_raster(class_map: ClassMap, path: str) -> Samples:
     names, labels = number_labels(texts.values())
     table, labels = table[:, np.array(reference.codes)[labels >= 0]], labels[labels >= 0]
     codes, columns = table.nonzero()
-    return Samples(names, codes, labels[columns], table[codes, columns])
+    fingerprint = _fingerprint([(row.value, row.pixels) for row in rows])
+    return Samples(names, codes, labels[columns], table[codes, columns], fingerprint)
 
 
 def _from_features(class_map: ClassMap, path: str, field: str | None) -> Samples:
@@ -136,15 +138,27 @@ def _from_features(class_map: ClassMap, path: str, field: str | None) -> Samples
 
     kept = labels >= 0
     unlabeled = int((~kept).sum())
+    fingerprint = _fingerprint(sorted(shapely.bounds(geometries).round(5).tolist()))
     if drawn:
         strata, kept = checkpoints.read_strata(path, class_map, kept)
         codes = codes_at(class_map, shapely.get_coordinates(shapely.centroid(geometries[kept])))
         return Samples(
-            names, codes, labels[kept], np.ones(len(codes), int), unlabeled, field, strata
+            names,
+            codes,
+            labels[kept],
+            np.ones(len(codes), int),
+            fingerprint,
+            unlabeled,
+            field,
+            strata,
         )
     table = count_features(class_map, geometries[kept], labels[kept] + 1)[:, 1:]
     codes, labels = table.nonzero()
-    return Samples(names, codes, labels, table[codes, labels], unlabeled, field)
+    return Samples(names, codes, labels, table[codes, labels], fingerprint, unlabeled, field)
+
+
+def _fingerprint(content: object) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
 
 
 def _class_field(path: str, fields: list[str]) -> str:

@@ -8,6 +8,7 @@ from isoseg.options.base import reject_unknown
 from isoseg.options.reference import AssessOptions
 from isoseg.post.assessment import Assessment, assess_samples
 from isoseg.post.reference import read_samples
+from isoseg.workflows.deriving import model_beside
 
 
 def assess(
@@ -20,4 +21,6 @@ def assess(
     reject_unknown(options, AssessOptions)
     chosen = AssessOptions.pick(options)
     class_map = open_map(map)
-    return assess_samples(class_map, read_samples(class_map, reference, chosen.field), chosen.match)
+    model = model_beside(class_map)
+    samples = read_samples(class_map, reference, chosen.field)
+    return assess_samples(class_map, samples, chosen.match, model.named_from if model else ())

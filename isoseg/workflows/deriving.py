@@ -73,9 +73,11 @@ def edit_map(
     *,
     spectra: Spectra | None = None,
     inputs: Iterable[str | Path] = (),
+    named_from: tuple[str, ...] = (),
 ) -> MapResult:
     """Apply edits that need no scene. They work on the source's codes, and leave `classes`."""
-    model = model_beside(source)
+    if model := model_beside(source):
+        model = replace(model, named_from=model.named_from + named_from)
     code_of = dict(zip((row.value for row in source.legend.rows), source.codes, strict=True))
     codes = [code_of[item.value] for item in classes]
 

@@ -17,6 +17,7 @@ from isoseg.options.output import MapOptions
 from isoseg.options.reference import ReferenceOptions
 from isoseg.options.run import RunOptions
 from isoseg.post.recoding import plan_recoding
+from isoseg.post.reference import Samples, majority_names, read_samples
 from isoseg.workflows.deriving import edit_map
 from isoseg.workflows.mapping import MapResult
 
@@ -45,23 +46,31 @@ def recode(
     files, source = MapFiles.output(output), open_map(map)
 
     values = [row.value for row in source.legend.rows]
+    learned: tuple[str, ...] = ()
     if legend:
         renamings = read_renamings(Path(legend), values, names.encoding)
     else:
-        renamings = _by_majority(source, origin, field)
+        samples = read_samples(source, origin, field)
+        renamings, learned = _by_majority(source, samples), (samples.fingerprint,)
     plan = plan_recoding(source.legend, renamings)
     code_of = dict(zip(values, source.codes, strict=True))
     changes = [(code_of[old], code_of[new]) for old, new in plan.targets.items() if old != new]
     edits = [Recode(tuple(changes))]
     return edit_map(
-        source, edits, plan.classes, files, layout, run, spectra=plan.spectra, inputs=[Path(origin)]
+        source,
+        edits,
+        plan.classes,
+        files,
+        layout,
+        run,
+        spectra=plan.spectra,
+        inputs=[Path(origin)],
+        named_from=learned,
     )
 
 
-def _by_majority(source: ClassMap, reference: FilePath, field: str | None) -> list[Renaming]:
-    from isoseg.post.reference import majority_names
-
-    names = majority_names(source, reference, field)
+def _by_majority(source: ClassMap, samples: Samples) -> list[Renaming]:
+    names = majority_names(source, samples)
     if missed := [str(row.value) for row in source.legend.rows if row.value not in names]:
         log.warning("These classes have no reference data, and stay: %s.", ", ".join(missed))
     # The first of a merged class gives its color, so that is the largest.

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyproj import Transformer
 from rasterio import Affine
-from support import UTM, read_raster, write_raster
+from support import UTM, patchwork, read_raster, write_raster
 
 import isoseg
 from isoseg.classmap import reading
 from isoseg.errors import InputError, UsageError
-from isoseg.post.reference import majority_names
+from isoseg.post.reference import majority_names, read_samples
 
 shapely, metrics = pytest.importorskip("shapely"), pytest.importorskip("sklearn.metrics")
 NAMES = ["Bare soil", "Forest", "Water"]
@@ -206,7 +206,29 @@ def test_unusable_references(named_map, write_features, tmp_path):
 def test_majority_names_go_by_value_and_skip_classes_without_reference(tmp_path, write_features):
     path = write_raster(tmp_path / "map.tif", THIRDS.astype(np.int16) * 100)
     reference = write_features(at(0, 1, 2, 8), kind=["b", "a", "b", "c"])
-    assert majority_names(reading.open_map(path), reference, None) == {100: "b", 300: "c"}
+    class_map = reading.open_map(path)
+    assert majority_names(class_map, read_samples(class_map, reference)) == {100: "b", 300: "c"}
+
+
+@pytest.mark.parametrize("raster", [True, False])
+def test_names_learned_by_recode_show_agreement_with_their_own_reference(
+    tmp_path, write_features, raster
+):
+    pixels, truth = patchwork()
+
+    def reference(row):
+        if raster:
+            labels = truth * (np.arange(len(truth)) == row)[:, None]
+            return write_raster(tmp_path / "truth.tif", labels, nodata=0)
+        return write_features(at(*range(128), row=row), kind=truth[row])
+
+    first = isoseg.classify(
+        write_raster(tmp_path / "scene.tif", pixels), tmp_path / "a.tif", classes=4
+    )
+    named = isoseg.recode(first.path, output=tmp_path / "b.tif", from_=reference(0))
+    cleaned = isoseg.clean(named.path, tmp_path / "c.tif", majority=3).path
+    assert not isoseg.assess(cleaned, reference(0), match="name").independent
+    assert isoseg.assess(cleaned, reference(40), match="name").independent
 
 
 def test_real_polygons_give_what_their_raster_does(shared, tmp_path):
