@@ -29,7 +29,7 @@ class Tones:
     hue: tuple[float, float]
 
 
-ANY = Tones((0.33, 0.93), (0, 0.19), (0, 360))
+ANY = Tones((0.36, 0.90), (0.05, 0.17), (0, 350))
 
 
 def distinct_colors(count: int) -> list[str]:
@@ -56,7 +56,11 @@ def colors_within(families: Sequence[Tones]) -> list[str]:
 
 def _members(tones: Tones) -> np.ndarray:
     """The family's colors that a screen can show, evenly spread."""
-    ranges = (np.linspace(*ends, 12) for ends in (tones.lightness, tones.chroma, tones.hue))
+    ranges = (
+        np.linspace(*tones.lightness, 12),
+        np.linspace(*tones.chroma, 6),
+        np.linspace(*tones.hue, 36),
+    )
     lightness, chroma, hue = np.reshape(np.meshgrid(*ranges), (3, -1))
     lab = [lightness, chroma * np.cos(np.radians(hue)), chroma * np.sin(np.radians(hue))]
     linear = np.linalg.solve(_RGB_TO_LMS, np.linalg.solve(_LMS_TO_OKLAB, lab) ** 3).T

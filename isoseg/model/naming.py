@@ -18,11 +18,11 @@ class Cover:
     tones: Tones
 
 
-WATER = Cover("Water", Tones((0.40, 0.80), (0.08, 0.17), (235, 265)))
+WATER = Cover("Water", Tones((0.44, 0.80), (0.08, 0.15), (235, 256)))
 WETLAND = Cover("Wetland or shallows", Tones((0.52, 0.88), (0.045, 0.11), (180, 215)))
 DENSE = Cover("Dense vegetation", Tones((0.34, 0.70), (0.07, 0.17), (132, 162)))
-SPARSE = Cover("Sparse vegetation", Tones((0.62, 0.93), (0.06, 0.16), (105, 135)))
-BARE = Cover("Bare or built", Tones((0.48, 0.90), (0.04, 0.15), (15, 85)))
+SPARSE = Cover("Sparse vegetation", Tones((0.62, 0.93), (0.06, 0.15), (114, 135)))
+BARE = Cover("Bare or built", Tones((0.52, 0.93), (0.04, 0.125), (35, 90)))
 CLOUD = Cover("Cloud or snow", Tones((0.76, 0.95), (0, 0.05), (270, 330)))
 SHADOW = Cover("Shadow", Tones((0.22, 0.48), (0, 0.05), (270, 330)))
 
@@ -56,24 +56,26 @@ def _cover(
     ndvi = (nir - red) / (nir + red)
     shortest = green if np.isnan(blue) else blue
     # Cloud and snow are white. Sand and concrete are bright too, but brighter in red than in blue.
-    white = shortest > 0.9 * red
-    if white and (shortest > 0.3 or (shortest > (0.1 if cloudy else 0.15) and nir > red)):
+    # Once a scene has shown a cloud, less proof will do for its thin edges and its shadow.
+    white = shortest > (0.8 if cloudy else 0.9) * red
+    if white and (shortest > 0.3 or (shortest > 0.15 and nir > red)):
         return CLOUD
+    if cloudy and shortest > 0.3:  # Red saturates first.
+        return CLOUD
+    if cloudy and ndvi > 0.3 and nir < (1.2 if ndvi > 0.65 else 1.6) * DARK and not swir1 > 0.12:
+        return SHADOW
 
-    # Water absorbs infrared. Stems or mud above it give some back, and so does shaded land.
-    if swir1 < 0.025 and nir < DARK and ndvi < 0.4:
+    # Water absorbs infrared. Stems or mud above it give some back.
+    if swir1 < 0.02 and nir < DARK and ndvi < 0.4:
         return WATER
     if (nir < green and nir < 1.5 * DARK and not swir1 > 0.8 * green) or nir < 0.03:
         return WATER
-    if nir < 1.2 * DARK and not swir1 > DARK:
-        if ndvi > 0.4 and cloudy:
-            return SHADOW
-        if ndvi < 0.65:
-            return WETLAND
-    if swir1 < green and ndvi < 0.4:
+    if nir < 1.2 * DARK and not swir1 > DARK and ndvi < 0.65:
+        return WETLAND
+    if swir1 < min(green, 2 * DARK) and ndvi < 0.4:  # Surf, or sand under water.
         return WETLAND
 
-    if white and shortest > 0.1:  # Haze or a gray roof.
+    if shortest > max(0.9 * red, 0.1):  # Haze or a gray roof.
         return None
     if ndvi > 0.65:
         return DENSE

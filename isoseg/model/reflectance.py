@@ -11,6 +11,7 @@ from isoseg.scene.base import Band
 
 ROLES = ("blue", "green", "red", "nir", "swir1")
 NEEDED = {"green", "red", "nir"}
+SATURATED = 6.6  # The reflectance that the largest 16-bit number stands for.
 
 # For each of ROLES:
 DARKEST_GROUND = np.array([0.02, 0.03, 0.02, 0.015, 0.008])  # Clear water, or a closed canopy.
@@ -31,24 +32,32 @@ def surface_reflectance(bands: Sequence[Band], centers: np.ndarray) -> np.ndarra
     if _are_landsat_bytes(values):
         return _without_haze(values * BYTE_GAIN, MOST_BYTE_HAZE)
     reflectance = _unscaled(values)
-    return None if reflectance is None else _without_haze(reflectance, MOST_HAZE)
+    return None if reflectance is None else _without_haze(reflectance, MOST_HAZE * _is_hazy(values))
+
+
+def _is_hazy(values: np.ndarray) -> bool:
+    """Dark ground is greener than it is blue, and the sky in front of it is the reverse."""
+    blue, green, *_ = values.min(axis=0)
+    return not blue < green
 
 
 def _are_landsat_bytes(values: np.ndarray) -> bool:
     """Raw numbers keep the haze, strongest in blue, that a stretch for display takes out."""
-    blue, _, red, _, swir1 = values.min(axis=0)
-    return bool(values.max() <= 255 and blue > max(30, 1.3 * red) and swir1 >= 0)
+    blue, _, red, *_ = values.min(axis=0)
+    complete = not np.isnan(values).any()
+    return bool(complete and values.max() <= 255 and blue > max(30, 1.3 * red))
 
 
 def _unscaled(values: np.ndarray) -> np.ndarray | None:
-    low, high = np.nanmin(values), np.nanmax(values)
-    if low > -0.2 and high < 2:
+    # Not swir1: it is resampled, and where it blends with fill a class can hold any value.
+    green_red_nir = values[:, 1:4]
+    low, high = green_red_nir.min(), green_red_nir.max()
+    if -0.2 < low < 0.5 and high < SATURATED:
         return values
-    blue, green, _, nir, _ = values.T
-    if low > 6500 and blue.min() < green.min():  # Without haze, so Landsat's Level-2 and not its 1.
+    if low > 6500 and not _is_hazy(values):  # Landsat Level-2; Level-1 has another scale.
         return values * 2.75e-5 - 0.2
     # Any land makes some class this bright; raw counts of 10 or 11 bits stay below it.
-    if not (-2000 < low < 4000 and 1500 < nir.max() < 20_000):
+    if not (-2000 < low < 4000 and 1500 < high < SATURATED * 10_000):
         return None
     # Sentinel-2 adds 1000. A scene that is this bright without it is desert either way.
     return (values - 1000 * (low > 950)) / 10_000

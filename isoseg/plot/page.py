@@ -90,7 +90,8 @@ def _history(model: Model | None) -> list[dict[str, Any]]:
             "number": step.number,
             "classes": len(step.sizes),
             "inertia": _rounded([step.inertia], 5)[0],
-            "changed": round(100 * step.changed, 3),
+            # Labels cannot be compared across a change in the set of classes.
+            "changed": round(100 * step.changed, 3) if step.changed < 1 else None,
             "events": Counter(event.kind for event in step.events),
         }
         for step in (model.history if model else ())

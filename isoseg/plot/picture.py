@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap, NoNorm
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.patches import Patch, Rectangle
@@ -45,7 +46,16 @@ def map_figure(preview: Preview) -> Figure:
     ax = figure.add_axes((0, 0, 1, 1), xticks=[], yticks=[])
     palette = np.full((256, 3), 255, np.uint8)
     palette[list(preview.map.codes)] = [row.rgb for row in legend.rows]
-    ax.imshow(palette[preview.upright(preview.codes)], aspect="auto", interpolation="nearest")
+    # Resampling the codes, and not their colors, saves time and memory.
+    ax.imshow(
+        preview.upright(preview.codes),
+        ListedColormap(palette / 255),
+        NoNorm(),
+        aspect="auto",
+        interpolation="nearest",
+        interpolation_stage="data",
+        origin="upper",
+    )
     ax.spines[:].set(color=INK, linewidth=0.6)
     _draw_legend(ax, legend)
     if ground := preview.ground_size():

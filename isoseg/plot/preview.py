@@ -9,6 +9,7 @@ from rasterio.windows import Window
 from isoseg import progress
 from isoseg.classmap.areas import PixelAreas
 from isoseg.classmap.reading import ClassMap
+from isoseg.parallel import Workers
 from isoseg.scene.base import Band
 from isoseg.scene.plan import Reading
 
@@ -26,9 +27,11 @@ class Preview:
         self.step = -(-max(self.grid.width, self.grid.height) // LONGEST_SIDE)
         shape = -(-self.grid.height // self.step), -(-self.grid.width // self.step)
         self.codes = np.zeros(shape, np.uint8)
-        for window in class_map.windows:
-            within, place = self.slices(window)
-            self.codes[place] = class_map.read(window)[within]
+        with Workers(2) as workers:
+            tiles = workers.map(class_map.read, class_map.windows)
+            for window, codes in zip(class_map.windows, tiles, strict=True):
+                within, place = self.slices(window)
+                self.codes[place] = codes[within]
 
     def slices(self, window: Window) -> tuple[tuple[slice, ...], tuple[slice, ...]]:
         """The shown pixels within `window`, and their place in the preview."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from isoseg.classmap.files import MapFiles
 from isoseg.model.model import Model
+from isoseg.model.naming import suggest_classes
 from isoseg.options.base import flag
 from isoseg.options.commands import CLASSIFY
 
@@ -18,14 +19,20 @@ def classify_command(model: Model, files: MapFiles) -> str | None:
     """Run in the map's folder, it makes the same map under another name."""
     if not model.source.get("inputs"):
         return None
-    start = model.fit.options.get("init", "")
     same_scene = model.fit.source == model.source
-    if same_scene and isinstance(start, str) and not getattr(model, "edits", ()):
+    if same_scene and _follows_from_options(model):
         how = _arguments(model.fit.options)
     else:
         how = ["--model", _local(files.model.name), *["--force"] * (not same_scene)]
     scene = [*model.source["inputs"], *_arguments(model.source.get("options", {}))]
     return _quoted(["classify", *scene, *how, "-o", _local(f"{files.map.stem}-again.tif")])
+
+
+def _follows_from_options(model: Model) -> bool:
+    """False after any edit, and where the fit started from centers that a file held."""
+    suggested = suggest_classes(model.bands, model.classifier.centers[:, : len(model.bands)])
+    as_fitted = model.classes == suggested and model.values == tuple(c.value for c in suggested)
+    return as_fitted and not model.edits and isinstance(model.fit.options.get("init", ""), str)
 
 
 def recode_command(files: MapFiles, csv_name: str) -> str:

@@ -126,8 +126,8 @@ class _View:
             marks = np.column_stack([marks, np.zeros(len(marks))])
         else:
             size = np.clip(6000 / len(points), 5, 50)
-            ax.scatter(*points.T, s=size, c=colors[labels], linewidths=0)
-        ax.scatter(*marks.T, s=130, c="black", marker="X", edgecolors="white", clip_on=False)
+            ax.scatter(points[:, 0], points[:, 1], s=size, c=colors[labels], linewidths=0)
+        ax.plot(*marks.T, "X", markersize=11, color="black", markeredgecolor="white", clip_on=False)
         ax.set(xlabel=self.titles[0], ylabel=self.titles[1])
 
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from isoseg.classmap.files import MapFiles
 from isoseg.classmap.reading import ClassMap, open_map
 from isoseg.errors import InputError, IsosegError
 from isoseg.model.model import Model
@@ -36,11 +35,6 @@ class ReportResult:
         return {"picture": str(self.picture), "report": str(self.report)}
 
 
-def report_paths(map_path: Path) -> tuple[Path, Path]:
-    """The picture and the report beside a map."""
-    return map_path.with_suffix(".png"), map_path.with_suffix(".report.html")
-
-
 def report(map: str | os.PathLike[str], **options: Any) -> ReportResult:
     """Write MAP.png and MAP.report.html beside a class map.
 
@@ -50,12 +44,14 @@ def report(map: str | os.PathLike[str], **options: Any) -> ReportResult:
     moved, run = ReportSceneOptions.pick(options).scene, RunOptions.pick(options)
     overwrite = OutputOptions.pick(options).overwrite
     class_map = open_map(map)
-    outputs, model = report_paths(class_map.files.map), _model_beside(class_map.files)
+    files = class_map.files
+    outputs = [files.picture, files.report]
+    model = load_model(files.model) if files.model.exists() else None
     if model and moved:
         model = _relocated(model, moved)
     with _scene_of(class_map, model, moved) as scene:
         inputs = [*class_map.sources, *(scene.files if scene else ())]
-        with staged(list(outputs), overwrite=overwrite, inputs=inputs) as stage:
+        with staged(outputs, overwrite=overwrite, inputs=inputs) as stage:
             picture, page = (stage.path(output) for output in outputs)
             if scene is None:
                 _write(class_map, picture, page, model, None)
@@ -88,13 +84,9 @@ def _write(
     from isoseg.plot.preview import Preview, preview_scene
 
     preview = Preview(class_map)
-    scene = pixels and preview_scene(pixels, preview, (model or pixels.scene).bands)
+    scene = preview_scene(pixels, preview, (model or pixels.scene).bands) if pixels else None
     write_picture(picture, preview)
     page.write_text(render_page(preview, model, scene), "utf-8", "replace")
-
-
-def _model_beside(files: MapFiles) -> Model | None:
-    return load_model(files.model) if files.model.exists() else None
 
 
 def _relocated(model: Model, inputs: tuple[str, ...]) -> Model:

@@ -169,7 +169,8 @@ function drawPairs(table) {
 }
 
 function drawHistory(parent, key, title) {
-  const [svg, left, right, bottom] = [add(parent, "svg", { role: "img", "aria-label": title }), 62, 405, 180];
+  const svg = add(parent, "svg", { role: "img", "aria-label": title });
+  const [left, right, bottom] = [62, 405, 180];
   clear(svg, bottom + 38, 420);
   add(svg, "text", { class: "ink", x: left, y: 9 }, title);
   const ticks = roundTicks(0, extremes(data.history.map((step) => step[key]))[1], key === "classes" ? 1 : 0);
@@ -180,15 +181,16 @@ function drawHistory(parent, key, title) {
     add(svg, "text", { x: x(tick), y: bottom + 13, "text-anchor": "middle" }, tick);
   }
   add(svg, "text", { x: (left + right) / 2, y: bottom + 30, "text-anchor": "middle" }, "Iteration");
-  const points = data.history.map((step) => [x(step.number), y(step[key])]);
-  add(svg, "polyline", { points, stroke: "#1d5fa8", "stroke-width": 2 });
-  add(svg, "circle", { cx: points.at(-1)[0], cy: points.at(-1)[1], r: 3, fill: "#1d5fa8" });
+  const known = data.history.filter((step) => step[key] !== null);
+  const points = known.map((step) => [x(step.number), y(step[key])]);
+  add(svg, "polyline", { points, stroke: "#1d5fa8", "stroke-width": 1.5 });
+  for (const [cx, cy] of points) add(svg, "circle", { cx, cy, r: 2, fill: "#1d5fa8" });
   if (key !== "classes") return;
   Object.entries(MARKS).forEach(([kind, [mark, color]], place) => {
     const style = { style: `fill: ${color}`, "text-anchor": "middle" };
     add(svg, "text", { x: right - 140 + 60 * place, y: 9, ...style }, `${mark} ${kind}`);
     data.history.forEach((step, i) => {
-      if (step.events[kind]) add(svg, "text", { x: points[i][0], y: points[i][1], ...style }, mark);
+      if (step.events[kind]) add(svg, "text", { x: points[i][0], y: points[i][1] + 10 * (place + 1), ...style }, mark);
     });
   });
 }
