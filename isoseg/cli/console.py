@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import sys
 from collections.abc import Callable
 from typing import Any, Self
@@ -9,14 +10,23 @@ from typing import Any, Self
 import click
 
 from isoseg import progress
+from isoseg.version import __version__
+
+EVENT_MARK = "@isoseg "
 
 
 class Console(logging.Handler):
-    """While entered, it shows what the library logs and how far it has come."""
+    """While entered, it shows what the library logs and how far it has come.
+
+    With ISOSEG_EVENTS=1 it tells a program instead of drawing bars: the start, the progress and
+    the result are lines on stderr, each EVENT_MARK and a JSON object.
+    """
 
     def __init__(self, as_json: bool, quiet: bool, verbose: bool) -> None:
         super().__init__(logging.ERROR if quiet else logging.INFO if verbose else logging.WARNING)
         self.as_json, self.quiet = as_json, quiet
+        self._events = os.environ.get("ISOSEG_EVENTS") == "1"
+        self._told: tuple[str, int] | None = None
         self._bars: Any = None
         self._tasks: dict[str, Any] = {}
 
@@ -26,7 +36,9 @@ class Console(logging.Handler):
         log.setLevel(self.level)
         log.addHandler(self)
         watched = sys.stderr.isatty() and not self.quiet
-        self._token = progress.listener.set(self._advance if watched else None)
+        listener = self._tell_progress if self._events else self._advance if watched else None
+        self._token = progress.listener.set(listener)
+        self._tell("start", version=__version__, pid=os.getpid())
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -45,10 +57,21 @@ class Console(logging.Handler):
     def result(self, summary: dict[str, Any], show: Callable[[], None]) -> None:
         """Print `summary` under --json; otherwise call `show`, unless quiet."""
         self._stop_bars()
+        self._tell("result", result=summary)
         if self.as_json:
             click.echo(json.dumps(summary, indent=2))
         elif not self.quiet:
             show()
+
+    def _tell(self, event: str, **facts: Any) -> None:
+        if self._events:
+            click.echo(EVENT_MARK + json.dumps({"event": event, **facts}), err=True)
+
+    def _tell_progress(self, stage: str, done: int, total: int) -> None:
+        percent = 100 * done // max(total, 1)
+        if self._told != (stage, percent):
+            self._told = stage, percent
+            self._tell("progress", stage=stage, percent=percent)
 
     def _advance(self, stage: str, done: int, total: int) -> None:
         if self._bars is None:

@@ -1,0 +1,13 @@
+"""A QGIS Processing provider that runs the isoseg command.
+
+This folder is copied into QGIS under another name, and runs in QGIS's Python. So its imports are
+relative, and it uses only QGIS and the standard library, never isoseg itself.
+"""
+
+from typing import Any
+
+
+def classFactory(iface: Any) -> Any:
+    from .provider import Plugin
+
+    return Plugin()
