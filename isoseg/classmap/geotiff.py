@@ -1,8 +1,9 @@
 """Writes a one-band GeoTIFF tile by tile, and proves that it can be read back."""
 
+import logging
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from rasterio._err import CPLE_BaseError
 from rasterio.errors import RasterioError
 from rasterio.windows import Window, intersection
 
-from isoseg.errors import OutputError
+from isoseg.errors import OutputError, UsageError
 from isoseg.grid import Grid
 from isoseg.options.output import MapOptions
 from isoseg.parallel import Workers
@@ -75,6 +76,8 @@ def write_geotiff(
 ) -> Iterator[BlockWriter]:
     """Every pixel of the grid must be written once. `threads` compress the blocks."""
     given = {name.upper(): value for name, value in (item.split("=", 1) for item in options.co)}
+    if given:
+        _check_creation_options("COG" if options.cog else "GTiff", given)
     # The COG driver would hold the whole raster in memory, unless it copies a finished file.
     first = path.with_name(f"tiled-{path.name}") if options.cog else path
     layout = {**COMMON, **TILED, "NUM_THREADS": threads, **({} if options.cog else given)}
@@ -95,6 +98,26 @@ def write_geotiff(
     if not intact:
         hint = "does --co ask for a lossy format?" if given else "is the disk full?"
         raise OutputError(f"{path.name} does not read back as it was written; {hint}")
+
+
+def _check_creation_options(driver: str, given: Mapping[str, str]) -> None:
+    """GDAL only logs an option that it does not understand, and goes on without it."""
+    from logging.handlers import BufferingHandler
+
+    complaints, log = BufferingHandler(100), logging.getLogger("rasterio")
+    complaints.addFilter(lambda record: "creation option" in record.getMessage())
+    log.addHandler(complaints)
+    try:
+        with (
+            suppress(RasterioError, CPLE_BaseError),  # The real file will raise these again.
+            rasterio.open("", "w+", "MEM", 1, 1, 1, dtype="uint8") as tiny,
+            rasterio.MemoryFile() as copy,
+        ):
+            rasterio.shutil.copy(tiny, copy.name, driver=driver, **given)
+    finally:
+        log.removeHandler(complaints)
+    for record in complaints.buffer:
+        raise UsageError(f"--co: {record.getMessage().partition(' in ')[2]}")
 
 
 def _as_keywords(layout: Mapping[str, Any]) -> dict[str, Any]:

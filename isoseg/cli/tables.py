@@ -17,16 +17,13 @@ def show_legend(legend: "Legend") -> None:
 
     figures = (Column(title, justify="right") for title in ("Pixels", "Percent", "Area (ha)"))
     table = Table(Column("Value", justify="right"), "", "Name", *figures, box=None)
-    console = Console()
     for row in legend.rows:
-        # On Windows, redirected output has a code page, which lacks most of the world's letters.
-        name = row.name.encode(console.encoding, "replace").decode(console.encoding)
         area = "" if row.area_ha is None else f"{row.area_ha:,.2f}"
         swatch = Text("  ", style=f"on {row.color}")
         table.add_row(
-            str(row.value), swatch, Text(name), f"{row.pixels:,}", f"{row.percent:.2f}", area
+            str(row.value), swatch, Text(row.name), f"{row.pixels:,}", f"{row.percent:.2f}", area
         )
-    console.print(table)
+    Console().print(table)
 
 
 def show_fit(fit: "FitRecord") -> None:

@@ -166,10 +166,10 @@ def _classifier(
 ) -> Classifier:
     fewest = options.classes[0] if options.rules == "adaptive" else 1
     centers, labels = _without_empty(points, run.centers, fewest)
+    anchored = np.flatnonzero((centers[:, None] == run.anchors).all(axis=2).any(axis=1))
     gaussians = None
     if options.classifier == "maxlik":
-        centers, gaussians = reestimate(points, labels, len(centers))
-    anchored = np.flatnonzero((centers[:, None] == run.anchors).all(axis=2).any(axis=1))
+        centers, gaussians = reestimate(points, labels, len(centers), anchored)
     restored = space.restore_centers(centers)
     classifier = Classifier(space, restored, gaussians, tuple(anchored.tolist()))
     if space.unit_length:  # Only the direction matters, so give each its members' length.

@@ -26,11 +26,18 @@ class Gaussians:
         return np.ascontiguousarray(whitening, np.float32), (base - base.min()).astype(np.float32)
 
 
-def reestimate(points: np.ndarray, labels: np.ndarray, count: int) -> tuple[np.ndarray, Gaussians]:
-    """Alternate between estimating the Gaussians and classifying, while no class is lost."""
+def reestimate(
+    points: np.ndarray, labels: np.ndarray, count: int, anchored: np.ndarray
+) -> tuple[np.ndarray, Gaussians]:
+    """Alternate between estimating the Gaussians and classifying, while no class is lost.
+
+    The `anchored` classes keep their members: they would grow into their neighbors' tails.
+    """
     estimate = _estimate(points, labels, count)
+    held = np.isin(np.arange(count), anchored)
     for _ in range(ROUNDS):
-        labels = likeliest(points, estimate[0], estimate[1].prepared())[0]
+        found = likeliest(points, estimate[0], estimate[1].prepared())[0]
+        labels = np.where(held[labels] | held[found], labels, found) if held.any() else found
         if np.bincount(labels, minlength=count).min() == 0:
             break
         estimate = _estimate(points, labels, count)

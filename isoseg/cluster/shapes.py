@@ -24,8 +24,8 @@ class Humps:
     means: np.ndarray
     """Of the larger hump, and of the smaller."""
     smaller_size: float
-    far_apart: bool
-    """By several radii, rather than along one thin direction of a wide class."""
+    clear: bool
+    """Whether they are two things, rather than a gap along one thin direction of a wide class."""
 
     def kept_by(self, center: np.ndarray, size: float) -> bool:
         """Whether a settled class still is the smaller hump, and little else."""
@@ -55,7 +55,7 @@ class Survey:
     def is_lone_gaussian(self, group: tuple[int, ...]) -> bool:
         """A slice of a continuous cloud can look Gaussian too, but it touches its neighbor."""
         members = self.members(*group)
-        if not is_gaussian(members):
+        if not is_gaussian(members) or smaller_hump(members, self._steps, 1) is not None:
             return False
         distances = np.linalg.norm(self._partition.centers - members.mean(axis=1), axis=1)
         others = [label for label in distances.argsort().tolist() if label not in group]
@@ -71,11 +71,13 @@ class Survey:
         if side is None:
             return None
         larger, smaller = members[:, ~side], members[:, side]
-        if separation(larger, smaller, self._steps) < CLEARLY_APART:
+        if (apart := separation(larger, smaller, self._steps)) < CLEARLY_APART:
             return None
         means = np.array([larger.mean(axis=1), smaller.mean(axis=1)])
         far_apart = np.linalg.norm(means[0] - means[1]) > 2 * np.sqrt(larger.var(axis=1).sum())
-        return Humps(means, side.sum() * thinning, bool(far_apart))
+        # Scaling can squeeze the gap between two true groups, but they stay Gaussian.
+        clear = far_apart or (apart > 1.25 * CLEARLY_APART and is_gaussian(larger))
+        return Humps(means, side.sum() * thinning, bool(clear))
 
 
 def separation(first: np.ndarray, second: np.ndarray, steps: np.ndarray) -> float:

@@ -90,7 +90,7 @@ def fit_space(values: np.ndarray, options: ClusterOptions, strays: int) -> Space
         origin, spread = 0 * origin, spread * np.linalg.norm(tamed, axis=0).mean()
     # The deviation of a constant band is rounding noise at most.
     spread = np.where(spread > 1e-14 * np.abs(origin), spread, np.maximum(np.abs(origin), 1))
-    components = _components(tamed, origin, spread, options.pca)
+    components = _components(values, origin, spread, options.pca, strays)
     return Space(origin, spread, low, high, components, options.scaling == "unit")
 
 
@@ -105,13 +105,13 @@ def _winsorized(values: np.ndarray, tail: int) -> np.ndarray:
 
 
 def _components(
-    values: np.ndarray, origin: np.ndarray, spread: np.ndarray, count: int | None
+    values: np.ndarray, origin: np.ndarray, spread: np.ndarray, count: int | None, strays: int
 ) -> np.ndarray | None:
     if count == 0 or (count is None and len(values) <= PCA_ABOVE):
         return None
     if count is not None and count > len(values):
         raise UsageError(f"--pca: {count} components cannot come from {len(values)} bands")
-    scaled = (values - origin[:, None]) / spread[:, None]
+    scaled = (_winsorized(values, strays) - origin[:, None]) / spread[:, None]
     variances, axes = np.linalg.eigh(scaled @ scaled.T)
     if count is None:
         needed = np.searchsorted(variances[::-1].cumsum(), PCA_VARIANCE * variances.sum()) + 1

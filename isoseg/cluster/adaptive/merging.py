@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from isoseg.cluster import shapes
-from isoseg.cluster.adaptive.trials import WORTH_A_CLASS, Trials
+from isoseg.cluster.adaptive.trials import WORTH_A_CLASS, Trials, sure_distances
 from isoseg.cluster.moves import Move, lowest_pairs, merge_costs
 from isoseg.cluster.partition import Partition, center_distances
 
@@ -24,14 +24,14 @@ def merge_to_most(trials: Trials, partition: Partition) -> Move:
 
 
 def merge_close(trials: Trials, partition: Partition, limit: float) -> Move | None:
-    pairs = lowest_pairs(center_distances(partition.centers), _room(trials, partition), limit)
+    pairs = lowest_pairs(sure_distances(partition), _room(trials, partition), limit)
     return Move(partition.centers).merge(pairs, partition.sizes, "too close") if pairs else None
 
 
 def merge_gaussian(trials: Trials, survey: shapes.Survey, partition: Partition) -> Move | None:
     """Merge the largest group of classes that together are one Gaussian, apart from the rest."""
     room = _room(trials, partition)
-    for group in reversed(list(_islands(partition.centers)) if room > 0 else []):
+    for group in reversed(list(_islands(partition)) if room > 0 else []):
         if survey.is_lone_gaussian(group) and _narrow_enough(trials, survey, group):
             move, sizes = Move(partition.centers), partition.sizes.copy()
             for other in group[:0:-1][:room]:
@@ -67,8 +67,11 @@ def _narrow_enough(trials: Trials, survey: shapes.Survey, group: tuple[int, ...]
     return limit is None or survey.members(*group).std(axis=1).max() < 0.95 * limit
 
 
-def _islands(centers: np.ndarray) -> Iterator[tuple[int, ...]]:
+def _islands(partition: Partition) -> Iterator[tuple[int, ...]]:
     """Groups of classes that lie much closer to each other than to the rest, smallest first."""
+    # Scaling the bands stretches round groups, and this undoes it.
+    spreads = np.sqrt(partition.sizes @ partition.variances)
+    centers = partition.centers / spreads.clip(min=1e-3 * spreads.max() or 1)
     distances, groups = center_distances(centers), np.arange(len(centers))
     for _ in range(len(centers) - 1):  # Single linkage.
         first, second = divmod(int(distances.argmin()), len(centers))
@@ -76,5 +79,5 @@ def _islands(centers: np.ndarray) -> Iterator[tuple[int, ...]]:
         groups[groups == groups[second]] = groups[first]
         inside = np.flatnonzero(groups == groups[first])
         distances[np.ix_(inside, inside)] = np.inf
-        if distances[inside].min() > 1.5 * link:
+        if distances[inside].min() > 1.25 * link:
             yield tuple(inside.tolist())

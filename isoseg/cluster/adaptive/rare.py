@@ -13,6 +13,7 @@ from isoseg.cluster.partition import Partition
 CORE = 0.5  # A compact cover lies within this share of the typical class radius.
 MOST_FAR_POINTS = 4000
 SEEDS = 200
+FEWEST_IN_CLUMP = 15  # Fewer points come together by chance.
 MOST_CLUMPS = 6
 STEPS_BACK = np.linspace(0, 0.7, 8)
 
@@ -52,10 +53,10 @@ def _candidates(
     trials: Trials, survey: shapes.Survey, partition: Partition, full: bool
 ) -> Iterator[tuple[int, shapes.Humps, np.ndarray | None]]:
     """Classes that may hide a cover. Where there is room, humps have been split already."""
-    for core in _clumps(partition, trials.min_size):
+    for core in _clumps(partition, max(trials.min_size, FEWEST_IN_CLUMP)):
         label = int(np.bincount(partition.labels[core]).argmax())
         means = np.array([partition.centers[label], partition.points[:, core].mean(axis=1)])
-        yield label, shapes.Humps(means, int(core.sum()), far_apart=True), core
+        yield label, shapes.Humps(means, int(core.sum()), clear=True), core
     for label in range(len(partition) if full else 0):
         if humps := survey.humps(label, trials.min_size):
             yield label, humps, None
@@ -94,7 +95,7 @@ def _clumps(partition: Partition, min_size: int) -> Iterator[np.ndarray]:
 def _anchor(
     points: np.ndarray, core: np.ndarray, centers: np.ndarray, mean: np.ndarray
 ) -> np.ndarray:
-    """A fixed center for a cover, set back from its neighbors until it takes few of their points."""
+    """A fixed center for a cover, set back from its neighbors until it takes few of theirs."""
     taken = nearest(points, centers)[1]
     contested = core | (nearest(points, mean[None])[1] < taken)
     points, core, taken = points.compress(contested, axis=1), core[contested], taken[contested]

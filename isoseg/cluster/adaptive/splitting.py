@@ -37,7 +37,7 @@ def split_humps(
             proposal = move.split(label, humps.means, "two humps")
             trial = trials.cells.settle(proposal.centers)
             kept = humps.kept_by(trial.centers[-1], trial.sizes[-1]) and trials.stands(trial)
-            worthwhile = humps.far_apart or trials.shrinkage(current, trial) > WORTH_A_CLASS
+            worthwhile = humps.clear or trials.shrinkage(current, trial) > WORTH_A_CLASS
             if kept and worthwhile and trials.first_split(current, label):
                 move, current = proposal.settled_at(trial.centers), trial
     return move if move.events else None

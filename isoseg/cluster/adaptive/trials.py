@@ -16,6 +16,13 @@ DISTINCT_RADII = 2.5
 COMPACT = 1.3  # Times the typical class radius.
 
 
+def sure_distances(partition: Partition) -> np.ndarray:
+    """Between centers, less 1.5 standard errors: small classes can lie apart by chance."""
+    distances = center_distances(partition.centers)
+    errors = partition.largest_stds**2 / partition.sizes.clip(min=1)
+    return np.maximum(distances - 1.5 * np.sqrt(np.add.outer(errors, errors)), 0)
+
+
 class Trials:
     def __init__(
         self, cells: Cells, options: ClusterOptions, min_size: int, random: np.random.Generator
@@ -47,8 +54,8 @@ class Trials:
         size_margin, distance_margin = (1, 1) if self.cells.exact else (1.15, 1.03)
         if trial.sizes.min() < self.min_size * size_margin:
             return False
-        closest = center_distances(trial.centers).min()
-        return self.min_distance is None or closest >= self.min_distance * distance_margin
+        limit = self.min_distance
+        return limit is None or sure_distances(trial).min() >= limit * distance_margin
 
     def distinct(self, trial: Partition) -> np.ndarray:
         """Which classes are compact, and several class radii from every other center."""
