@@ -23,6 +23,8 @@ MOST_BYTE_HAZE = np.array([90, 60, 50, 18, 15]) * BYTE_GAIN  # With the sensor's
 def surface_reflectance(bands: Sequence[Band], centers: np.ndarray) -> np.ndarray | None:
     """(class, role) for each of ROLES, with NaN for a band that is missing."""
     roles = [band.role for band in bands]
+    if "nir" not in roles:  # Sentinel-2 has only its narrow near infrared at 20 and 60 m.
+        roles = ["nir" if role == "nir2" else role for role in roles]
     if not set(roles) >= NEEDED:
         return None
     known = np.array([role in roles for role in ROLES])

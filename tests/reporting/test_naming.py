@@ -56,6 +56,10 @@ def test_four_bands_in_any_order_are_enough():
     assert names(SPECTRA[:, order] * 10_000, [BANDS[i] for i in order]) == list(SURFACE)
 
 
+def test_the_narrow_near_infrared_stands_in():
+    assert names(SPECTRA, [*BANDS[:3], Band("B8A", "nir2"), BANDS[4]]) == list(SURFACE)
+
+
 def test_one_faulty_class_does_not_change_the_units():
     faulty = [[1362, 1678, 2404, 2573, 96], [20_000] * 5]
     assert names([*(SPECTRA * 10_000 + 1000), *faulty])[0] == "Water"
