@@ -1,5 +1,7 @@
 """One algorithm for each command: which of its arguments are layers, and what it gives back."""
 
+from __future__ import annotations
+
 import html
 import os
 import shutil
@@ -59,8 +61,8 @@ class Classify(Algorithm):
     main = ("bands", "classes", "mask")
     handled = ("mask", "bounds", "bounds_crs", "report", "confidence")
     advice = (
-        "The scene is one layer with all the bands. If you choose band layers or a product folder"
-        " (Sentinel-2, Landsat), they take its place."
+        "Choose the scene as one layer, as a layer for each band, or as the folder of a Sentinel-2"
+        " or Landsat product. The rest can stay as it is."
     )
 
     def add_inputs(self) -> None:
@@ -119,16 +121,16 @@ class Classify(Algorithm):
         return {"REPORT": self._report.as_posix()}
 
     def _scene(self, call: Call) -> list[str]:
-        # The dialog fills INPUT by itself, so a choice that the user made comes first.
-        if call.given("BAND_LAYERS") and call.given("PRODUCT"):
-            raise QgsProcessingException("Choose band layers or a product folder, not both.")
-        if call.given("PRODUCT"):
-            return [call.read(self.parameterAsFile, "PRODUCT")]
-        name = "BAND_LAYERS" if call.given("BAND_LAYERS") else "INPUT"
-        if not call.given(name):
-            raise QgsProcessingException("Choose a scene, band layers or a product folder.")
+        chosen = [name for name in ("INPUT", "BAND_LAYERS", "PRODUCT") if call.given(name)]
+        if len(chosen) != 1:
+            raise QgsProcessingException(
+                "Choose a scene, band layers or a product folder: one of the three."
+            )
+        [name] = chosen
+        if name == "PRODUCT":
+            return [call.read(self.parameterAsFile, name)]
         value = call.parameters[name]
-        if isinstance(value, list | str):
+        if isinstance(value, (list, str)):
             items = value if isinstance(value, list) else [value]
         else:
             items = call.read(self.parameterAsLayerList, name)
@@ -189,13 +191,10 @@ class Recode(WithReference):
         self, parameters: Parameters, context: QgsProcessingContext, feedback: Any
     ) -> bool:
         """A layer's renderer belongs to the main thread, on which this runs."""
-        self._classes = None
         layer = self.parameterAsRasterLayer(parameters, "INPUT", context)
-        named = any(parameters.get(key) for key in ("LEGEND", "REFERENCE", "REFERENCE_RASTER"))
-        if layer is not None and not named:
-            if context.temporaryLayerStore().mapLayer(layer.id()):  # A file, opened unstyled.
-                layer.loadDefaultStyle()
-            self._classes = layers.symbology(layer)
+        if layer is not None and context.temporaryLayerStore().mapLayer(layer.id()):
+            layer.loadDefaultStyle()  # A file, which Processing has opened without its style.
+        self._classes = [] if layer is None else layers.symbology(layer)
         return True
 
     def gather(self, call: Call) -> None:
@@ -204,12 +203,20 @@ class Recode(WithReference):
             call.options.append(f"--from={reference}")
         if call.given("LEGEND"):
             call.inputs.append(call.read(self.parameterAsFile, "LEGEND"))
-        if self._classes is not None:
-            present = layers.class_values(call.raster_layer("INPUT"), call.feedback)
-            legend = call.scratch / "symbology.csv"
-            layers.write_legend(legend, [item for item in self._classes if item[0] in present])
-            call.inputs.append(str(legend))
+        elif not reference:
+            call.inputs.append(str(self._legend_of_symbology(call)))
             call.parameters = call.parameters | {"ENCODING": "utf-8"}
+
+    def _legend_of_symbology(self, call: Call) -> Path:
+        layer, legend = call.raster_layer("INPUT"), call.scratch / "symbology.csv"
+        present = layers.class_values(layer, call.feedback) if self._classes else set()
+        if not (classes := [item for item in self._classes if item[0] in present]):
+            raise QgsProcessingException(
+                f"The layer {layer.name()} has no labels to take; in its Symbology panel, choose"
+                " Paletted/Unique values, and name the classes."
+            )
+        layers.write_legend(legend, classes)
+        return legend
 
 
 class Split(Algorithm):

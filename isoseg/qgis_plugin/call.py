@@ -1,5 +1,7 @@
 """The arguments and the files of one run, as they are gathered from its parameters."""
 
+from __future__ import annotations
+
 import re
 import shutil
 from pathlib import Path

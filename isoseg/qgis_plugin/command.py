@@ -1,5 +1,7 @@
 """Finds the isoseg command, runs it in its own environment, and follows or stops it."""
 
+from __future__ import annotations
+
 import json
 import os
 import queue

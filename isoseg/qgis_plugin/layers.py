@@ -1,10 +1,11 @@
 """Gives the command a file for each layer, as QGIS shows that layer now."""
 
+from __future__ import annotations
+
 import csv
 import hashlib
 import re
 from pathlib import Path
-from typing import Any
 
 from qgis.core import (
     Qgis,
@@ -89,10 +90,7 @@ def symbology(layer: QgsRasterLayer) -> list[tuple[int, str, str]]:
     """The value, label and color of each class in the layer's Symbology panel."""
     renderer = layer.renderer()
     if not isinstance(renderer, QgsPalettedRasterRenderer):
-        raise QgsProcessingException(
-            f"The layer {layer.name()} has no labels to take; in its Symbology panel, choose"
-            " Paletted/Unique values, and name the classes."
-        )
+        return []
     return [(int(item.value), item.label, item.color.name()) for item in renderer.classes()]
 
 
@@ -108,7 +106,7 @@ def class_values(layer: QgsRasterLayer, feedback: QgsProcessingFeedback) -> set[
 
 
 def write_legend(path: Path, classes: list[tuple[int, str, str]]) -> None:
-    rows: list[Any] = [("value", "name", "color")]
+    rows: list[tuple[object, str, str]] = [("value", "name", "color")]
     for value, label, color in classes:
         # The apostrophe that marks text in a spreadsheet; recode takes it off again.
         guard = "'" if label.strip().startswith(tuple("=+-@'")) else ""

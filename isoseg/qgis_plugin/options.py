@@ -1,5 +1,7 @@
 """Turns the command's description of an option into a parameter, and its value into arguments."""
 
+from __future__ import annotations
+
 import html
 from typing import Any
 

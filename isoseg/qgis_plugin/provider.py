@@ -1,5 +1,7 @@
 """What QGIS loads: the plugin, and its Processing provider."""
 
+from __future__ import annotations
+
 import json
 
 from processing.core.ProcessingConfig import ProcessingConfig, Setting
