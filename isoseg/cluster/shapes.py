@@ -97,6 +97,18 @@ def _principal_axes(offsets: np.ndarray) -> np.ndarray:
     return np.linalg.eigh(offsets @ offsets.T)[1].T[::-1][:MOST_AXES]
 
 
+def _skewed_axis(offsets: np.ndarray) -> np.ndarray:
+    """Where the far members lie. It shows a small hump even across a thin direction."""
+    scatter = (offsets @ offsets.T).astype(np.float64)
+    inverse = np.linalg.inv(scatter + np.eye(len(scatter)) * (1e-6 * scatter.trace() or 1))
+    whitened = inverse @ offsets
+    axis = whitened @ np.einsum("dn,dn->n", whitened, offsets)
+    for _ in range(2):
+        axis = whitened @ (axis @ offsets) ** 2
+        axis /= np.linalg.norm(axis) or 1
+    return axis.astype(np.float32)
+
+
 def is_gaussian(members: np.ndarray) -> bool:
     """A Kolmogorov-Smirnov test along the widest axes, which a true Gaussian seldom fails."""
     count = members.shape[1]
@@ -120,13 +132,14 @@ def value_steps(points: np.ndarray) -> np.ndarray:
 def smaller_hump(members: np.ndarray, steps: np.ndarray, smallest: float) -> np.ndarray | None:
     """Which members lie in the smaller hump, if a clear valley runs through the class.
 
-    The valley is sought along the principal axes and the widest dimensions.
+    The valley is sought along the principal axes, the widest dimensions and the skew.
     """
     if members.shape[1] < 2 * smallest:
         return None
     offsets = members - members.mean(axis=1, keepdims=True)
     widest = np.argsort(-np.einsum("dn,dn->d", offsets, offsets))[:MOST_AXES]
-    axes = np.vstack([_principal_axes(offsets), np.eye(len(members), dtype=np.float32)[widest]])
+    bands = np.eye(len(members), dtype=np.float32)[widest]
+    axes = np.vstack([_principal_axes(offsets), bands, _skewed_axis(offsets)])
     projected = axes @ offsets
 
     best, side = 0.0, None

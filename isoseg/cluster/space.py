@@ -9,7 +9,7 @@ from isoseg.jit import kernel
 from isoseg.jit.lanes import LANES, full, load, store
 from isoseg.options.fit import ClusterOptions
 
-TAIL = 0.05  # So much of a band, at each end, may be cloud or glint and not inflate its scale.
+TAIL = 0.01  # So much of a band, at each end, may hold any values without changing its scale.
 MOST_FOR_STATISTICS = 200_000
 PCA_ABOVE = 50
 PCA_VARIANCE = 0.99
@@ -83,7 +83,9 @@ def fit_space(values: np.ndarray, options: ClusterOptions, strays: int) -> Space
     tamed = _winsorized(values, max(int(TAIL * values.shape[1]), strays))
     origin, spread = tamed.mean(axis=1), np.ones(len(values))
     if options.scaling == "zscore":
-        spread = tamed.std(axis=1)
+        # The mean absolute deviation: clouds and sand inflate it far less than a root of squares.
+        middle = np.median(tamed, axis=1, keepdims=True)
+        spread = np.abs(tamed - middle).mean(axis=1) * np.sqrt(np.pi / 2)  # 1 for a unit Gaussian.
     elif options.scaling == "minmax":
         spread = np.ptp(values, axis=1)
     elif options.scaling == "unit":

@@ -14,6 +14,7 @@ CORE = 0.5  # A compact cover lies within this share of the typical class radius
 MOST_FAR_POINTS = 4000
 SEEDS = 200
 FEWEST_IN_CLUMP = 15  # Fewer points come together by chance.
+FEWEST_TO_SPARE_ONE = 6  # With fewer classes, each is needed for a main cover.
 MOST_CLUMPS = 6
 STEPS_BACK = np.linspace(0, 0.7, 8)
 
@@ -43,7 +44,7 @@ def rescue(
             move = move.settled_at(trial.centers).merge(pairs, trial.sizes, "room needed")
             trial = trials.cells.settle(move.centers)
         kept = core is not None or humps.kept_by(trial.centers[-1], trial.sizes[-1])
-        if kept and trials.stands(trial) and trials.first_split(current, label):
+        if kept and trials.stands(trial) and trials.first_split(current, label, humps.means[1]):
             trials.rescued += 1
             return move.settled_at(trial.centers)
     return None
@@ -53,7 +54,8 @@ def _candidates(
     trials: Trials, survey: shapes.Survey, partition: Partition, full: bool
 ) -> Iterator[tuple[int, shapes.Humps, np.ndarray | None]]:
     """Classes that may hide a cover. Where there is room, humps have been split already."""
-    for core in _clumps(partition, max(trials.min_size, FEWEST_IN_CLUMP)):
+    affordable = not full or len(partition) >= FEWEST_TO_SPARE_ONE
+    for core in _clumps(partition, max(trials.min_size, FEWEST_IN_CLUMP)) if affordable else ():
         label = int(np.bincount(partition.labels[core]).argmax())
         means = np.array([partition.centers[label], partition.points[:, core].mean(axis=1)])
         yield label, shapes.Humps(means, int(core.sum()), clear=True), core

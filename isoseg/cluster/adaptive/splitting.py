@@ -38,7 +38,7 @@ def split_humps(
             trial = trials.cells.settle(proposal.centers)
             kept = humps.kept_by(trial.centers[-1], trial.sizes[-1]) and trials.stands(trial)
             worthwhile = humps.clear or trials.shrinkage(current, trial) > WORTH_A_CLASS
-            if kept and worthwhile and trials.first_split(current, label):
+            if kept and worthwhile and trials.first_split(current, label, humps.means[1]):
                 move, current = proposal.settled_at(trial.centers), trial
     return move if move.events else None
 
@@ -56,7 +56,8 @@ def split_wide(
         proposal = move.split(label, trials.halves(current, label), "too wide")
         trial = trials.cells.settle(proposal.centers)
         worthwhile = limit is not None or trials.shrinkage(current, trial) > WORTH_A_CLASS
-        if worthwhile and trials.stands(trial) and trials.first_split(current, label):
+        kept = worthwhile and trials.stands(trial)
+        if kept and trials.first_split(current, label, current.centers[label]):
             move, current = proposal.settled_at(trial.centers), trial
         else:
             failures += 1

@@ -65,9 +65,9 @@ class Trials:
         reach = DISTINCT_RADII * np.maximum(radii, radii[distances.argmin(axis=1)])
         return trial.anchored | ((radii <= COMPACT * typical) & (distances.min(axis=1) >= reach))
 
-    def first_split(self, current: Partition, label: int) -> bool:
-        """Record a split. The same one is never made twice, so the run cannot cycle."""
-        center, near = current.centers[label], 0.25 * self.cells.radii(current)[label]
+    def first_split(self, current: Partition, label: int, center: np.ndarray) -> bool:
+        """Record a split by a center in it. None is made twice, so the run cannot cycle."""
+        near = 0.25 * self.cells.radii(current)[label]
         for count, earlier in self._splits:
             if count == len(current) and np.linalg.norm(center - earlier) <= near:
                 return False
