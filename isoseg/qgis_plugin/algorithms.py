@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import os
 import shutil
 from pathlib import Path
@@ -134,16 +133,19 @@ class Classify(Algorithm):
             items = value if isinstance(value, list) else [value]
         else:
             items = call.read(self.parameterAsLayerList, name)
-        return [self._source(item, call.context) for item in items]
+        return [self._source(item, call, alone=len(items) == 1) for item in items]
 
-    def _source(self, item: Any, context: QgsProcessingContext) -> str:
+    def _source(self, item: Any, call: Call, *, alone: bool) -> str:
         if isinstance(item, str):
             # QGIS is not asked to open a file: it is slow on products, and writes statistics.
-            found = QgsProcessingUtils.mapLayerFromString(item, context, False)
+            found = QgsProcessingUtils.mapLayerFromString(item, call.context, False)
             if not isinstance(found, QgsRasterLayer):
                 return item
             item = found
-        return layers.raster_source(item)
+        source = layers.raster_source(item)
+        for band, value in layers.added_nodata(item):
+            call.options.append(f"--exclude={'' if alone else source + ':'}{band}={value}")
+        return source
 
 
 class WithReference(Algorithm):
@@ -265,7 +267,7 @@ class Assess(WithReference):
         results = {name.upper(): run.result[name] for name in ("overall_accuracy", "kappa")}
         if self._report:
             head = '<!doctype html>\n<meta charset="utf-8">\n<title>Accuracy</title>\n'
-            self._report.write_text(f"{head}<pre>{html.escape(run.printed)}</pre>\n", "utf-8")
+            self._report.write_text(head + run.as_html(), "utf-8")
             results["REPORT"] = self._report.as_posix()
         return results
 

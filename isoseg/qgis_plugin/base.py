@@ -6,12 +6,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from qgis.core import (
-    QgsMapLayer,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
-    QgsProcessingLayerPostProcessorInterface,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterRasterDestination,
     QgsProcessingParameterRasterLayer,
@@ -21,20 +19,9 @@ from qgis.PyQt.QtGui import QIcon
 from .call import Call
 from .command import FOLDER, Run
 from .options import arguments_for, explained, parameter_for
+from .styling import reopen_layers, style_when_loaded
 
 Parameters = dict[str, Any]
-
-
-class Styler(QgsProcessingLayerPostProcessorInterface):
-    """Processing loads a result without its style, and reuses a layer of the file it replaced."""
-
-    # QGIS holds only the C++ half of each, and would lose the method below.
-    alive: ClassVar[list["Styler"]] = []
-
-    def postProcessLayer(self, layer: QgsMapLayer, context: Any, feedback: Any) -> None:
-        layer.setDataSource(layer.source(), layer.name(), layer.providerType())
-        layer.loadDefaultStyle()
-        layer.triggerRepaint()
 
 
 class Algorithm(QgsProcessingAlgorithm):
@@ -56,6 +43,7 @@ class Algorithm(QgsProcessingAlgorithm):
         self._described = described
         self.described = described["commands"][self.command]
         self.options = self.described["options"]
+        self._written: list[Path] = []
 
     def createInstance(self) -> "Algorithm":
         return type(self)(self._described)
@@ -129,15 +117,19 @@ class Algorithm(QgsProcessingAlgorithm):
             with tempfile.TemporaryDirectory(prefix="isoseg-") as scratch:
                 call = Call(self, parameters, context, feedback, Path(scratch))
                 run = self._run(call)
-            feedback.pushConsoleInfo(run.printed)
+            feedback.pushFormattedMessage(run.as_html(), run.printed)
             results = {name: path.as_posix() for name, path in call.outputs.items()}
-            for destination in context.layersToLoadOnCompletion():
-                if Path(destination) in call.outputs.values():
-                    Styler.alive.append(styler := Styler())
-                    context.layerToLoadOnCompletionDetails(destination).setPostProcessor(styler)
+            self._written = list(call.outputs.values())
+            style_when_loaded(self._written, context)
             return results | self.more_results(call, run)
         except OSError as error:
             raise QgsProcessingException(f"{error.filename}: {error.strerror}") from error
+
+    def postProcessAlgorithm(self, context: QgsProcessingContext, feedback: Any) -> dict[str, Any]:
+        """Back on the main thread, which owns the project's layers."""
+        for output in self._written if context.project() else ():
+            reopen_layers(output, context.project())
+        return {}  # The results stay as they are.
 
     def _run(self, call: Call) -> Run:
         run = Run(call.feedback, self._described["version"])

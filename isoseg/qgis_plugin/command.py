@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import json
 import os
 import queue
@@ -85,6 +86,9 @@ class Run:
         if self._pid is None:
             raise QgsProcessingException(f"{command[0]} did not start isoseg. {HOW_TO_GET}")
         raise QgsProcessingException(f"isoseg ended abruptly, with the code {process.returncode}.")
+
+    def as_html(self) -> str:
+        return f"<pre>{html.escape(self.printed)}</pre>"
 
     def _lines(self, process: subprocess.Popen[str]) -> Iterator[str]:
         """Read by a thread, so that Cancel is noticed while the command is silent."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import hashlib
 import re
+from decimal import Decimal
 from pathlib import Path
 
 from qgis.core import (
@@ -33,6 +34,16 @@ def raster_source(layer: QgsRasterLayer) -> str:
             f"The layer {layer.name()} is not a file; save it first, with Export > Save As."
         )
     return layer.source()
+
+
+def added_nodata(layer: QgsRasterLayer) -> list[tuple[int, str]]:
+    """The bands and values that the layer's Transparency panel marks, and its file does not."""
+    return [
+        (band, f"{Decimal(values.min()):f}")
+        for band in range(1, layer.bandCount() + 1)
+        for values in layer.dataProvider().userNoDataValues(band)
+        if values.min() == values.max()
+    ]
 
 
 def saved_source(layer: QgsVectorLayer | None) -> str | None:

@@ -15,6 +15,8 @@ checkVersion=false
 allowVersionCheck=false
 [core]
 httpsfeedqgisorg\\disabled=true
+[fonts]
+downloadMissingFonts=false
 [plugin-manager]
 automatically-check-for-updates=false
 """

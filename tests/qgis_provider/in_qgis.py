@@ -90,8 +90,20 @@ def temporary_results(scene):
 
 def replaced(scene, output):
     for classes in (4, 2):
+        for layer in project.mapLayers().values():  # As its properties do, when opened.
+            kinds = core.Qgis.RasterBandStatistic
+            layer.dataProvider().bandStatistics(1, kinds.Min | kinds.Max)
         load("classify", INPUT=scene, CLASSES=classes, OUTPUT=output)
-    return [palette(layer) for layer in project.mapLayers().values()]
+    palettes = [palette(layer) for layer in project.mapLayers().values()]
+    load("recode", INPUT=next(iter(project.mapLayers())), OUTPUT="TEMPORARY_OUTPUT")
+    project.clear()
+    return palettes
+
+
+def with_nodata(files, value, output):
+    found = [core.QgsRasterLayer(file, "scene") for file in files]
+    found[-1].dataProvider().setUserNoDataValue(1, [core.QgsRasterRange(value, value)])
+    run("classify", INPUT=found if len(found) > 1 else found[0], CLASSES=2, OUTPUT=output)
 
 
 def relabeled(class_map, labels, output):

@@ -1,5 +1,7 @@
 """Layers in a running QGIS, through PyQGIS."""
 
+from xml.etree import ElementTree
+
 import numpy as np
 import pytest
 import rasterio
@@ -36,7 +38,18 @@ def test_temporary_results_load_styled_and_progress_moves(qgis, scene, class_map
 def test_a_replaced_map_shows_its_new_classes(qgis, scene, tmp_path):
     palettes = qgis.inside("replaced", scene, output := tmp_path / "map.tif")
     assert len(classes_of(output)) == 2
-    assert palettes[-1] == classes_of(output)
+    assert palettes == [classes_of(output)] * len(palettes)
+    # GDAL saves a closing layer's statistics, with the attribute table as it once read it.
+    assert len(list(ElementTree.parse(f"{output}.aux.xml").iter("Row"))) == 2
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_nodata_that_was_set_on_the_layer(qgis, scene, tmp_path, count):
+    pixels = read_raster(scene)
+    pixels[30:33, 50:57] = 777
+    files = [write_raster(tmp_path / f"b{n}.tif", pixels, nodata=0) for n in range(count)]
+    qgis.inside("with_nodata", files, 777, tmp_path / "map.tif")
+    assert np.array_equal(read_raster(tmp_path / "map.tif") == 0, np.isin(pixels, (0, 777)))
 
 
 @pytest.mark.parametrize("foreign", [False, True])

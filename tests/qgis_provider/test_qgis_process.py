@@ -114,6 +114,15 @@ def test_assess(qgis, cli, class_map, tmp_path):
     assert cli(*command)[1].rstrip() in html.unescape(page)
 
 
+def test_recode_from_a_reference_raster(qgis, cli, class_map, tmp_path):
+    truth = write_raster(tmp_path / "truth.tif", (read_raster(class_map) + 1) // 2, nodata=0)
+    qgis.process(
+        "isoseg:recode", INPUT=class_map, REFERENCE_RASTER=truth, OUTPUT=tmp_path / "q.tif"
+    )
+    assert cli("recode", class_map, "--from", truth, "-o", tmp_path / "cli.tif")[0] == 0
+    assert_same_map(tmp_path / "q.tif", tmp_path / "cli.tif")
+
+
 def test_a_model_chains_temporary_maps(qgis, cli, scene, class_map, tmp_path):
     output = qgis.inside("saved_model", model := tmp_path / "chain.model3")
     qgis.process(model, scene=scene, **{output: tmp_path / "q.tif"})
