@@ -13,6 +13,7 @@ from pathlib import Path
 from isoseg.errors import OutputError, UsageError
 
 # A staging folder names its machine and process, so a later run can tell that it was abandoned.
+# qgis_plugin/command.py relies on this name to clean up after Cancel.
 _PREFIX = f".isoseg-{zlib.crc32(socket.gethostname().encode()):08x}-"
 
 
