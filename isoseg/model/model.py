@@ -17,7 +17,10 @@ class FitRecord:
     """How a model was fitted."""
 
     source: dict[str, Any]
-    """The scene that was sampled: its `inputs`, and the scene `options` that are not defaults."""
+    """The scene that was sampled: its `inputs`, and the scene `options` that are not defaults.
+
+    A batch has the fingerprints of its `scenes` in place of `inputs`.
+    """
     options: dict[str, Any]
     """The fitting options that are not defaults."""
     sample_size: int
@@ -63,6 +66,21 @@ class Model:
     def edited(self, *edits: Edit, classes: tuple[MapClass, ...] | None = None) -> "Model":
         """The model of the map after these edits, which leave it with `classes`."""
         return replace(self, edits=(*self.edits, *edits), classes=classes or self.classes)
+
+    def predict(self, data: Any, *, force: bool = False, **options: Any) -> Any:
+        """The class of each pixel of a (band, y, x) array, as on the map; 0 is nodata.
+
+        A DataArray gives a DataArray with its coordinates and CRS, lazy if the input is. The
+        keywords `bands`, `band_names`, `sensor`, `nodata`, `threads` and `force` are `classify`'s.
+        """
+        from isoseg.workflows.arrays import predict
+
+        return predict(self, data, force, options)
+
+    @property
+    def sampled_scenes(self) -> list[str]:
+        """The fingerprints of the scenes of the batch that it was fitted on, if it was."""
+        return list(self.fit.source.get("scenes", ()))
 
     @property
     def history(self) -> list[Iteration]:

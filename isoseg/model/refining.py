@@ -1,5 +1,6 @@
 """Moves the centers to the means of their classes over every pixel of a scene."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -17,18 +18,27 @@ STEPS_PER_REACH = 2**16  # Whole steps add up exactly, so the order of tiles doe
 STRAY_REACHES = 20  # Pixels farther from their class than this would drag it away.
 
 
-def refine(reading: Reading, classifier: Classifier, reach: float, passes: int) -> Classifier:
+def refine(
+    offsets: Callable[[Classifier, float, str], np.ndarray],
+    classifier: Classifier,
+    reach: float,
+    passes: int,
+) -> Classifier:
+    """`offsets` makes a pass, as `scene_offsets` does for one scene."""
     for number in range(1, passes + 1 if reach else 0):
-        work = partial(tile_offsets, reading.scene, classifier, reach)
-        parts = reading.workers.map(work, reading.windows)
-        stage = f"Refining {number}/{passes}"
-        sums = sum(progress.track(parts, stage, len(reading.windows)), np.zeros((1, 1), np.int64))
+        sums = offsets(classifier, reach, f"Refining {number}/{passes}")
         shifts = sums[:, 1:] / sums[:, :1].clip(min=1) * reach / STEPS_PER_REACH
         shifts[list(classifier.anchored)] = 0
         space, before = classifier.space, classifier.scaled_centers
         moved = space.restore_centers(before + shifts) - space.restore_centers(before)
         classifier = replace(classifier, centers=classifier.centers + moved)
     return classifier
+
+
+def scene_offsets(reading: Reading, classifier: Classifier, reach: float, stage: str) -> np.ndarray:
+    work = partial(tile_offsets, reading.scene, classifier, reach)
+    parts = reading.workers.map(work, reading.windows)
+    return sum(progress.track(parts, stage, len(reading.windows)), np.zeros((1, 1), np.int64))
 
 
 def tile_offsets(scene: Scene, classifier: Classifier, reach: float, window: Window) -> np.ndarray:

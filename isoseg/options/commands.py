@@ -1,6 +1,7 @@
 """The groups of options that the commands take, in the order of their help."""
 
 from isoseg.options.apply import ApplyOptions
+from isoseg.options.batch import BatchApplyOptions, BatchOptions, SchedulerOptions
 from isoseg.options.editing import (
     CleanOptions,
     RecodeOptions,
@@ -26,7 +27,9 @@ CLASSIFY = (
     ReportOptions,
     MapOptions,
     RunOptions,
+    SchedulerOptions,
 )
+BATCH = (BatchOptions, *(BatchApplyOptions if g is ApplyOptions else g for g in CLASSIFY))
 CLEAN = (CleanOptions, MapOptions, RunOptions)
 RECODE = (RecodeOptions, ReferenceOptions, MapOptions, RunOptions)
 SPLIT = (SplitOptions, ReportSceneOptions, SplitClusterOptions, MapOptions, RunOptions)

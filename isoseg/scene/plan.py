@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 import rasterio
@@ -54,13 +54,34 @@ def plan_reading(scene: Scene, options: RunOptions, reserved: int = 0) -> Plan:
     return Plan(windows, threads, max(budget - threads * thread_bytes, 0))
 
 
+def least_bytes(scene: Scene) -> int:
+    """What one thread needs, however small the budget: a tile is never less than a block."""
+    height, width = scene.block_shape
+    return TILES_PER_THREAD * height * width * (len(scene.bands) * scene.dtype.itemsize + 2)
+
+
 @contextmanager
 def reading(
-    scene: Scene, options: RunOptions, *, keep: bool = False, reserved: int = 0
+    scene: Scene,
+    options: RunOptions,
+    *,
+    keep: bool = False,
+    reserved: int = 0,
+    pool: Workers | None = None,
 ) -> Iterator[Reading]:
-    """Set up passes over `scene`. With `keep`, later passes decode only what did not fit."""
+    """Set up passes over `scene`. With `keep`, later passes decode only what did not fit.
+
+    The passes get threads of their own, unless there is a `pool` to share.
+    """
     plan = plan_reading(scene, options, reserved)
-    with rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE_BYTES), Workers(plan.threads) as workers:
+    if pool and pool.remote:
+        keep = False
+    elif pool:
+        pool = pool.share(plan.threads)
+    with (
+        rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE_BYTES),
+        nullcontext(pool) if pool else Workers(plan.threads) as workers,
+    ):
         yield Reading(KeptTiles(scene, plan.spare_bytes) if keep else scene, plan.windows, workers)
 
 

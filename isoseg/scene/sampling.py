@@ -25,9 +25,12 @@ def sample_size(bands: int, wanted: int | None) -> int:
     return wanted or min(max(4_000_000 // bands, 10_000), 100_000)
 
 
-def sample_bytes(scene: Scene, size: int, memory: int) -> int:
-    """The memory to reserve for a sample; one that would not fit is refused."""
-    count = min(size, scene.grid.width * scene.grid.height)
+def sample_bytes(scene: Scene, size: int, memory: int, pixels: int = 0) -> int:
+    """The memory to reserve for a sample; one that would not fit is refused.
+
+    `pixels` is how many there are to draw from, if not those of `scene`.
+    """
+    count = min(size, pixels or scene.grid.width * scene.grid.height)
     needed = count * (len(scene.bands) + 2) * BYTES_PER_VALUE
     if needed > memory:
         raise UsageError(
@@ -75,26 +78,35 @@ class Reservoir:
         self._count = len(self._parts[0].keys)
         return self._parts[0]
 
-    def sample(self) -> np.ndarray:
-        """(band, pixel), in random order."""
+    def kept(self) -> Candidates:
+        """The sample, in random order."""
         kept = self._reduce()
-        return kept.pixels.take(np.argsort(kept.keys), axis=1)
+        order = np.argsort(kept.keys)
+        return Candidates(kept.keys[order], kept.pixels.take(order, axis=1))
 
 
 def draw_sample(reading: Reading, size: int, seed: int) -> np.ndarray:
     """(band, pixel) in band units: `size` pixels, or every valid one if there are fewer."""
+    sample = scene_candidates(reading, size, (seed, 0)).pixels
+    if not sample.size:
+        raise no_valid_pixel(reading.scene)
+    return sample
+
+
+def scene_candidates(
+    reading: Reading, size: int, seed: tuple[int, int], limit: int = HIGHEST_KEY
+) -> Candidates:
+    """A scene's `size` smallest keys within `limit`, with their pixels in band units."""
     reservoir = Reservoir(size)
 
     def jobs() -> Iterator[tuple[Window, int]]:
-        return ((window, reservoir.limit) for window in reading.windows)
+        return ((window, min(limit, reservoir.limit)) for window in reading.windows)
 
-    found = reading.workers.map(partial(tile_candidates, reading.scene, size, (seed, 0)), jobs())
+    found = reading.workers.map(partial(tile_candidates, reading.scene, size, seed), jobs())
     for candidates in progress.track(found, "Sampling", len(reading.windows)):
         reservoir.add(candidates)
-    sample = reservoir.sample()
-    if not sample.size:
-        raise no_valid_pixel(reading.scene)
-    return reading.scene.values(sample)
+    kept = reservoir.kept()
+    return Candidates(kept.keys, reading.scene.values(kept.pixels))
 
 
 def no_valid_pixel(scene: Scene) -> InputError:

@@ -1,14 +1,15 @@
 """From a scene to a class map."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from isoseg import jit
 from isoseg.classmap.files import MapFiles, write_sidecars
+from isoseg.classmap.legend import Legend
 from isoseg.errors import OutputError, UsageError
 from isoseg.model.edits import Edit, Sieve, cleaning_edits
 from isoseg.model.model import Model
@@ -20,12 +21,15 @@ from isoseg.options.editing import CleanOptions, SegmentOptions
 from isoseg.options.output import MapOptions
 from isoseg.options.report import ReportOptions
 from isoseg.options.scene import SceneOptions
+from isoseg.parallel import Workers
 from isoseg.post.editing import check_edits
 from isoseg.scene.base import Scene
-from isoseg.scene.opening import Inputs, describe_source, open_scene
+from isoseg.scene.glance import glance_at
+from isoseg.scene.opening import Inputs, describe_source
 from isoseg.scene.plan import Reading, reading
+from isoseg.workflows.distributing import cluster_of, open_scene_on, report_on
 from isoseg.workflows.fitting import FitSettings, fitted
-from isoseg.workflows.mapping import MapResult, write_classified
+from isoseg.workflows.mapping import MapResult, Watcher, write_classified
 
 
 def classify(inputs: Inputs, output: str | os.PathLike[str], **options: Any) -> MapResult:
@@ -35,47 +39,113 @@ def classify(inputs: Inputs, output: str | os.PathLike[str], **options: Any) -> 
     `model` is a path or a Model.
     """
     reject_unknown(options, *CLASSIFY)
-    settings, chosen = FitSettings.pick(options), SceneOptions.pick(options)
-    apply, layout = ApplyOptions.pick(options), MapOptions.pick(options)
+    apply, chosen = ApplyOptions.pick(options), SceneOptions.pick(options)
     files = MapFiles.output(output)
     confidence = MapFiles.output(apply.confidence).map if apply.confidence else None
-    given, model_files = given_model(apply, settings)
-    source = describe_source(inputs, chosen)
-    edits = cleaning_edits(CleanOptions.pick(options), SegmentOptions.pick(options))
-    saves_model = not (given and _lies_beside(given, model_files, files, source))
-    if edits and not saves_model:
+    recipe, source = Recipe.pick(options, apply), describe_source(inputs, chosen)
+    given = recipe.given
+    saves_model = not (given and _lies_beside(given, recipe.model_files, files, source))
+    if recipe.edits and not saves_model:
         raise OutputError(
             f"{files.model} is an input, and cannot record cleaning; give the map another name"
         )
-    reports = [files.picture, files.report] * ReportOptions.pick(options).report
+    reports = [files.picture, files.report] * recipe.report
     also = [files.model] * saves_model + reports + ([confidence] if confidence else [])
 
-    with open_scene(inputs, chosen, given.bands if given else None) as scene:
-        read: list[str | Path] = [*scene.files, *settings.files, *model_files]
-        check_edits((*(given.edits if given else ()), *edits), scene.grid, settings.run)
-        with (
-            files.staged(overwrite=layout.overwrite, inputs=read, also=also) as stage,
-            _prepared(scene, given, edits, settings, source) as (model, pixels),
-        ):
-            path = stage.path(files.map)
+    with (
+        cluster_of(options) as pool,
+        open_scene_on(pool, inputs, chosen, given.bands if given else None) as scene,
+    ):
+        read = [*scene.files, *recipe.files]
+        check_edits(recipe.all_edits, scene.grid, recipe.settings.run)
+        with files.staged(overwrite=recipe.layout.overwrite, inputs=read, also=also) as stage:
+            draft, second = MapFiles(stage.path(files.map)), confidence and stage.path(confidence)
+            legend, model = recipe.make_map(scene, source, draft, second, pool)
+            if saves_model:
+                save_model(model, draft.model)
+    return MapResult(files.map, legend, model, *reports)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How the map of an open scene is made."""
+
+    settings: FitSettings
+    given: Model | None
+    model_files: list[Path]
+    force: bool
+    edits: tuple[Edit, ...]
+    """They follow those of the given model."""
+    layout: MapOptions
+    report: bool
+
+    @classmethod
+    def pick(cls, keywords: Mapping[str, Any], apply: ApplyOptions) -> "Recipe":
+        settings = FitSettings.pick(keywords)
+        edits = cleaning_edits(CleanOptions.pick(keywords), SegmentOptions.pick(keywords))
+        outputs = MapOptions.pick(keywords), ReportOptions.pick(keywords).report
+        return cls(settings, *given_model(apply, settings), apply.force, edits, *outputs)
+
+    @property
+    def files(self) -> list[str | Path]:
+        """The inputs other than the scene."""
+        return [*self.settings.files, *self.model_files]
+
+    @property
+    def all_edits(self) -> tuple[Edit, ...]:
+        return (*(self.given.edits if self.given else ()), *self.edits)
+
+    @property
+    def sieves(self) -> bool:
+        return any(isinstance(edit, Sieve) for edit in self.all_edits)
+
+    def make_map(
+        self,
+        scene: Scene,
+        source: dict[str, Any],
+        files: MapFiles,
+        confidence: Path | None,
+        pool: Workers | None,
+        watch: Watcher | None = None,
+    ) -> tuple[Legend, Model]:
+        """Write the map and all beside it but the model. Nothing is staged here."""
+        with self._prepared(scene, source, pool) as (model, pixels):
             legend = write_classified(
                 pixels,
                 model,
-                path,
-                layout,
-                confidence=confidence and stage.path(confidence),
-                check_fit=bool(given) and not apply.force,
-                run=settings.run,
+                files.map,
+                self.layout,
+                confidence=confidence,
+                check_fit=self._may_not_fit(scene, pixels.workers),
+                run=self.settings.run,
+                watch=watch,
             )
-            write_sidecars(path, legend)
-            if saves_model:
-                save_model(model, stage.path(files.model))
-            if reports:
-                from isoseg.workflows.report import write_report
+            write_sidecars(files.map, legend)
+            if self.report:
+                report_on(pixels, files, model)
+        return legend, model
 
-                picture, page = map(stage.path, reports)
-                write_report(path, picture, page, model=model, pixels=pixels)
-    return MapResult(files.map, legend, model, *reports)
+    def _may_not_fit(self, scene: Scene, workers: Workers) -> bool:
+        """One tile of a batch may hold most of what is unusual in the whole."""
+        if self.given is None or self.force:
+            return False
+        sampled = self.given.sampled_scenes
+        return not sampled or workers.run(glance_at, scene).fingerprint not in sampled
+
+    @contextmanager
+    def _prepared(
+        self, scene: Scene, source: dict[str, Any], pool: Workers | None
+    ) -> Iterator[tuple[Model, Reading]]:
+        keep = not self.sieves  # Kept tiles would take the memory that the sieve needs.
+        if self.given is None:
+            with fitted(scene, self.settings, source, keep=keep, pool=pool) as (model, pixels):
+                yield model.edited(*self.edits), pixels
+        else:
+            jit.warm_up()
+            model = replace(self.given, source=source).edited(*self.edits)
+            featured, keep = model.features.added_to(scene), keep and bool(model.map_edits)
+            with reading(featured, self.settings.run, keep=keep, pool=pool) as pixels:
+                yield model, pixels
 
 
 def given_model(apply: ApplyOptions, settings: FitSettings) -> tuple[Model | None, list[Path]]:
@@ -100,24 +170,3 @@ def _lies_beside(model: Model, paths: list[Path], files: MapFiles, source: dict[
             f"{files.model} is an input, and belongs to another scene; give the map another name"
         )
     return beside
-
-
-@contextmanager
-def _prepared(
-    scene: Scene,
-    given: Model | None,
-    edits: tuple[Edit, ...],
-    settings: FitSettings,
-    source: dict[str, Any],
-) -> Iterator[tuple[Model, Reading]]:
-    # Kept tiles would take the memory that the sieve needs.
-    keep = not any(isinstance(edit, Sieve) for edit in (*(given.edits if given else ()), *edits))
-    if given is None:
-        with fitted(scene, settings, source, keep=keep) as (model, pixels):
-            yield model.edited(*edits), pixels
-    else:
-        jit.warm_up()
-        model = replace(given, source=source).edited(*edits)
-        featured, keep = model.features.added_to(scene), keep and bool(model.map_edits)
-        with reading(featured, settings.run, keep=keep) as pixels:
-            yield model, pixels

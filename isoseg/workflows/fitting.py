@@ -1,8 +1,9 @@
 """The steps from an open scene to a model, which several commands share."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,11 @@ from isoseg.cluster.fitting import cluster
 from isoseg.errors import UsageError
 from isoseg.model.model import FitRecord, Model
 from isoseg.model.naming import suggest_classes
-from isoseg.model.refining import refine
+from isoseg.model.refining import refine, scene_offsets
 from isoseg.model.starts import start_files, with_given_centers
 from isoseg.options.fit import ClusterOptions, SampleOptions
 from isoseg.options.run import RunOptions
+from isoseg.parallel import Workers
 from isoseg.scene.base import Band, Scene
 from isoseg.scene.featured import FeatureSet
 from isoseg.scene.plan import Reading, reading
@@ -41,37 +43,50 @@ class FitSettings:
         groups = SampleOptions.pick(keywords), RunOptions.pick(keywords)
         return cls(with_given_centers(given), *groups, start_files(given))
 
+    @property
+    def features(self) -> FeatureSet:
+        """As yet without their ranges."""
+        return FeatureSet(tuple(dict.fromkeys(self.sample.features)))
+
     def changed(self) -> dict[str, Any]:
         return self.cluster.changed() | self.sample.changed()
 
 
 @contextmanager
 def fitted(
-    scene: Scene, settings: FitSettings, source: dict[str, Any], *, keep: bool
+    scene: Scene,
+    settings: FitSettings,
+    source: dict[str, Any],
+    *,
+    keep: bool,
+    pool: Workers | None = None,
 ) -> Iterator[tuple[Model, Reading]]:
     """Fit a model, and offer the scene with its features for another pass."""
-    features = FeatureSet(tuple(dict.fromkeys(settings.sample.features)))
+    features = settings.features
     featured = features.added_to(scene)
     size = sample_size(len(featured.bands), settings.sample.sample_size)
     reserved = sample_bytes(featured, size, settings.run.memory)
     jit.warm_up()
-    features = with_ranges(features, scene, settings)
 
-    keep = keep or settings.sample.refine > 0
-    with reading(features.added_to(scene), settings.run, keep=keep, reserved=reserved) as pixels:
+    def plain_sample(size: int) -> np.ndarray:
+        with reading(scene, settings.run, pool=pool) as pixels:
+            return draw_sample(pixels, size, settings.cluster.seed)
+
+    features = with_ranges(features, plain_sample)
+    featured, keep = features.added_to(scene), keep or settings.sample.refine > 0
+    with reading(featured, settings.run, keep=keep, reserved=reserved, pool=pool) as pixels:
         sample = draw_sample(pixels, size, settings.cluster.seed)
         model = fit_sample(sample, scene.bands, features, settings, source)
-        classifier = refine(pixels, model.classifier, model.reach, settings.sample.refine)
+        offsets = partial(scene_offsets, pixels)
+        classifier = refine(offsets, model.classifier, model.reach, settings.sample.refine)
         yield replace(model, classifier=classifier), pixels
 
 
-def with_ranges(features: FeatureSet, scene: Scene, settings: FitSettings) -> FeatureSet:
-    """Some features need to know the scene's range of values, which takes a pass of its own."""
+def with_ranges(features: FeatureSet, draw: Callable[[int], np.ndarray]) -> FeatureSet:
+    """Some features need to know the range of values, which takes a sample of its own."""
     if not any(FEATURES[name].needs_range for name in features.names):
         return features
-    with reading(scene, settings.run) as pixels:
-        sample = draw_sample(pixels, RANGE_SAMPLE, settings.cluster.seed)
-    low, high = np.percentile(sample, [1, 99], axis=1).tolist()
+    low, high = np.percentile(draw(RANGE_SAMPLE), [1, 99], axis=1).tolist()
     return FeatureSet(features.names, tuple(low), tuple(high))
 
 

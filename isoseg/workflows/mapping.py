@@ -1,8 +1,9 @@
 """The steps from a model and an open scene to a map, which several commands share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,10 @@ from isoseg.post.editing import Editor, Labels, check_edits, editor
 from isoseg.scene.base import Scene
 from isoseg.scene.plan import Reading
 from isoseg.scene.sampling import no_valid_pixel
+from isoseg.workflows.distributing import ClusterEditor, with_labels
+
+Watcher = Callable[[Window, np.ndarray], None]
+"""Is shown each tile of the finished map."""
 
 
 @dataclass(frozen=True)
@@ -52,11 +57,12 @@ def write_classified(
     confidence: Path | None = None,
     check_fit: bool = False,
     run: RunOptions | None = None,
+    watch: Watcher | None = None,
 ) -> Legend:
     """Write the model's finished map as a GeoTIFF at `path`, and return its legend.
 
-    `reading.workers` classify the tiles. The model's `map_edits` follow on this machine, within
-    the threads and the memory of `run`.
+    `reading.workers` classify the tiles. The model's `map_edits` follow within the threads and
+    the memory of `run`, on this machine as far as they need no pixels.
     """
     scene, run = reading.scene, run or RunOptions()
     check_edits(model.map_edits, scene.grid, run)
@@ -81,34 +87,58 @@ def write_classified(
             second = stack.enter_context(writing)
         if model.map_edits:
             local = stack.enter_context(editor(scene.grid, reading.windows, run, path, scene))
+            if reading.workers.remote:
+                local = ClusterEditor(**vars(local), cluster=reading.workers)
             labels = local.apply(model.map_edits, local.store(tiles()), model.classifier)
-            return write_measured(local, labels, model, path, options)
-        tally = write_map(path, scene.grid, model.classes, tiles(), options)
+            return write_measured(local, labels, model, path, options, watch)
+        tally = write_map(path, scene.grid, model.classes, _watched(tiles(), watch), options)
     assert total
     return _legend(tally, total, model, scene)
 
 
 def write_measured(
-    local: Editor, labels: Labels, model: Model, path: Path, options: MapOptions
+    local: Editor,
+    labels: Labels,
+    model: Model,
+    path: Path,
+    options: MapOptions,
+    watch: Watcher | None = None,
 ) -> Legend:
     """Write edited labels, and measure the spectra of their classes in the editor's scene."""
     assert local.scene
-    scene, labeler = local.scene, Labeler(local.scene, model)
+    scene, measure = local.scene, partial(_measure, Labeler(local.scene, model))
     total: Statistics | None = None
 
     def measured(window: Window) -> tuple[np.ndarray, Statistics]:
-        found = np.ascontiguousarray(labels(window))
-        return found, labeler.statistics(window, scene.read(window), found)
+        found = labels(window)
+        return found, measure(window, found)
 
     def tiles() -> Iterator[tuple[Window, np.ndarray]]:
         nonlocal total
-        for window, (found, statistics) in local.tiles(measured, "Writing"):
+        if isinstance(local, ClusterEditor):
+            outcomes = with_labels(local.cluster, measure, local.tiles(labels, "Writing"))
+        else:
+            outcomes = local.tiles(measured, "Writing")
+        for window, (found, statistics) in outcomes:
             total = total + statistics if total else statistics
             yield window, found
 
-    tally = write_map(path, scene.grid, model.classes, tiles(), options)
+    tally = write_map(path, scene.grid, model.classes, _watched(tiles(), watch), options)
     assert total
     return _legend(tally, total, model, scene)
+
+
+def _measure(labeler: Labeler, window: Window, labels: np.ndarray) -> Statistics:
+    return labeler.statistics(window, labeler.scene.read(window), np.ascontiguousarray(labels))
+
+
+def _watched(
+    tiles: Iterator[tuple[Window, np.ndarray]], watch: Watcher | None
+) -> Iterator[tuple[Window, np.ndarray]]:
+    for tile in tiles:
+        if watch:
+            watch(*tile)
+        yield tile
 
 
 def _legend(tally: Tally, total: Statistics, model: Model, scene: Scene) -> Legend:
