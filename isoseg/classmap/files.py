@@ -1,5 +1,6 @@
 """The files that make up a class map, and writing them together."""
 
+import json
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
@@ -11,7 +12,7 @@ from rasterio.windows import Window
 
 from isoseg.classmap.geotiff import write_geotiff
 from isoseg.classmap.legend import Legend, MapClass, write_csv
-from isoseg.classmap.styles import write_attribute_table, write_qml
+from isoseg.classmap.styles import NAMES_TAG, write_attribute_table, write_qml
 from isoseg.classmap.tally import Tally
 from isoseg.errors import UsageError
 from isoseg.grid import Grid
@@ -103,6 +104,7 @@ def write_map(
     with write_geotiff(
         path, grid, options, dtype=dtype, nodata=nodata, colors=colors, threads=threads
     ) as writer:
+        writer.describe(NAMES_TAG, json.dumps({item.value: item.name for item in classes}))
         for window, labels in tiles:
             writer.write(window, stored.take(labels) if storage else labels)
             tally.add(window, labels)

@@ -34,6 +34,9 @@ class BlockWriter:
         self._partial: dict[Window, tuple[np.ndarray, int]] = {}
         self.checksums: dict[Window, int] = {}
 
+    def describe(self, tag: str, text: str) -> None:
+        self._dataset.update_tags(**{tag: text})
+
     def write(self, window: Window, values: np.ndarray) -> None:
         height, width = self._dataset.block_shapes[0]
         rows, columns = window.toslices()

@@ -108,7 +108,7 @@ class ClassMap:
 def open_map(path: str | os.PathLike[str]) -> ClassMap:
     """Open a raster of classes, and count them.
 
-    Names come from the raster's attribute table, and not from its CSV, which users edit.
+    Names come from the raster and its attribute table, and not from its CSV, which users edit.
     """
     path = os.fspath(path)
     name = public(path)

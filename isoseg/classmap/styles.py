@@ -7,6 +7,9 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent, pars
 
 from isoseg.classmap.legend import Legend
 
+NAMES_TAG = "ISOSEG_CLASS_NAMES"
+"""The metadata item in which a map itself holds its names, as JSON."""
+
 # GDAL's codes for the type and the usage of a column.
 INTEGER, REAL, TEXT = 0, 1, 2
 GENERIC, PIXEL_COUNT, NAME, VALUE, RED, GREEN, BLUE, ALPHA = 0, 1, 2, 5, 6, 7, 8, 9

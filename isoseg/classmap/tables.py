@@ -1,5 +1,6 @@
 """What a raster says of its classes: attribute table, category names and color table."""
 
+import json
 import math
 from dataclasses import dataclass, field
 from typing import Any
@@ -34,11 +35,24 @@ def read_class_table(dataset: Any) -> ClassTable:
     table = ClassTable()
     for value, entry in enumerate(band.iterfind("VRTRasterBand/ColorTable/Entry")):
         table.colors[value] = _color([float(entry.get(f"c{n}", 0)) for n in (1, 2, 3)])
+    palette = dict(table.colors)
     for value, category in enumerate(band.iterfind("VRTRasterBand/CategoryNames/Category")):
         table.names[value] = category.text or ""
     for attributes in band.iterfind("VRTRasterBand/GDALRasterAttributeTable"):
         _add_attributes(table, attributes)
+    names = _embedded_names(dataset)
+    if names and any(table.names.get(value) != name for value, name in names.items()):
+        # The .aux.xml is lost, or QGIS wrote that of an earlier map back when it closed the layer.
+        return ClassTable(names, palette or table.colors)
     return table
+
+
+def _embedded_names(dataset: Any) -> dict[int, str]:
+    try:
+        names = json.loads(dataset.tags()[styles.NAMES_TAG])
+        return {int(value): styles.xml_text(name) for value, name in names.items()}
+    except (AttributeError, KeyError, TypeError, ValueError):
+        return {}
 
 
 def _add_attributes(table: ClassTable, attributes: Element) -> None:

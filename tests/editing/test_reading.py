@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import rasterio
 from rasterio.windows import Window
-from support import read_legend, read_raster, write_raster
+from support import patchwork, read_legend, read_raster, write_raster
 
 import isoseg
 from isoseg.classmap.reading import open_map
@@ -96,3 +96,18 @@ def test_a_painted_map_is_counted_again_and_loses_its_spectra(classified):
 def test_other_rasters_are_refused(tmp_path, pixels, message):
     with pytest.raises(InputError, match=message):
         open_map(write_raster(tmp_path / "in.tif", pixels))
+
+
+@pytest.mark.parametrize("fate", ["lost", "of an earlier map"])
+def test_names_and_colors_outlive_the_attribute_table(tmp_path, fate):
+    scene = write_raster(tmp_path / "scene.tif", patchwork()[0])
+    first = isoseg.classify(scene, tmp_path / "first.tif", classes=4)
+    (tmp_path / "names.csv").write_text(
+        'value,name,color\n1,"<Forêt> & ""eau""",#123456\n', "utf-8"
+    )
+    named = isoseg.recode(first.path, tmp_path / "names.csv", tmp_path / "named.tif")
+    (tmp_path / "named.tif.aux.xml").unlink()
+    if fate != "lost":
+        (tmp_path / "first.tif.aux.xml").rename(tmp_path / "named.tif.aux.xml")
+    row = open_map(named.path).legend.rows[0]
+    assert (row.name, row.color) == ('<Forêt> & "eau"', "#123456")
