@@ -34,17 +34,20 @@ class Humps:
 
 
 class Survey:
-    """Tests on the members of a partition's classes, as they stand now."""
+    """Tests on the members of a partition's classes."""
 
-    def __init__(self, partition: Partition, steps: np.ndarray) -> None:
-        self._partition, self._steps = partition, steps
+    def __init__(self, partition: Partition) -> None:
+        self._partition, self._steps = partition, value_steps(partition.points)
         self._places: list[np.ndarray] = []
+        self._one_humped: list[tuple[float, np.ndarray]] = []
+
+    def refresh(self) -> None:
+        """Take the classes as they stand now."""
+        order = np.argsort(self._partition.labels.astype(np.uint8), kind="stable")
+        self._places = np.split(order, self._partition.sizes.cumsum()[:-1].astype(int))
 
     def members(self, *classes: int) -> np.ndarray:
         """The points of these classes, evenly thinned."""
-        if not self._places:
-            order = np.argsort(self._partition.labels.astype(np.uint8), kind="stable")
-            self._places = np.split(order, self._partition.sizes.cumsum()[:-1].astype(int))
         step = max(-(-sum(len(self._places[label]) for label in classes) // MOST_MEMBERS), 1)
         at = np.concatenate([self._places[label][::step] for label in classes])
         return self._partition.points.take(at, axis=1)
@@ -65,6 +68,17 @@ class Survey:
         return separation(self.members(first), self.members(second), self._steps) > TOUCHING
 
     def humps(self, label: int, min_size: int) -> Humps | None:
+        # Most classes hardly change from one iteration to the next, and this test is the dearest.
+        size, center = self._partition.sizes[label], self._partition.centers[label]
+        near = 0.01 * self._partition.variances[label].sum()
+        for known_size, known in self._one_humped:
+            if abs(size - known_size) < 0.05 * size and ((center - known) ** 2).sum() < near:
+                return None
+        if (found := self._find_humps(label, min_size)) is None:
+            self._one_humped.append((size, center))
+        return found
+
+    def _find_humps(self, label: int, min_size: int) -> Humps | None:
         members = self.members(label)
         thinning = self._partition.sizes[label] / members.shape[1]
         side = smaller_hump(members, self._steps, min_size / thinning)

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +18,10 @@ from isoseg.options.report import REPORT, ReportSceneOptions
 from isoseg.options.run import RunOptions
 from isoseg.options.scene import SceneOptions
 from isoseg.scene.base import Scene
-from isoseg.scene.opening import describe_source, open_scene, reopen_scene
+from isoseg.scene.opening import open_scene, reopen_scene
 from isoseg.scene.plan import Reading, reading
 from isoseg.staging import staged
+from isoseg.workflows.deriving import relocated
 
 log = logging.getLogger("isoseg")
 
@@ -48,7 +49,7 @@ def report(map: str | os.PathLike[str], **options: Any) -> ReportResult:
     outputs = [files.picture, files.report]
     model = load_model(files.model) if files.model.exists() else None
     if model and moved:
-        model = _relocated(model, moved)
+        model = relocated(model, moved)
     with _scene_of(class_map, model, moved) as scene:
         inputs = [*class_map.sources, *(scene.files if scene else ())]
         with staged(outputs, overwrite=overwrite, inputs=inputs) as stage:
@@ -87,13 +88,6 @@ def _write(
     scene = preview_scene(pixels, preview, (model or pixels.scene).bands) if pixels else None
     write_picture(picture, preview)
     page.write_text(render_page(preview, model, scene), "utf-8", "replace")
-
-
-def _relocated(model: Model, inputs: tuple[str, ...]) -> Model:
-    """So that the report's command names the scene where it is now."""
-    source = model.source | {"inputs": describe_source(inputs, SceneOptions())["inputs"]}
-    fit = replace(model.fit, source=source) if model.fit.source == model.source else model.fit
-    return replace(model, source=source, fit=fit)
 
 
 @contextmanager

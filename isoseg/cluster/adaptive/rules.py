@@ -21,7 +21,7 @@ class AdaptiveRules:
     ) -> None:
         self.trials, self.options = Trials(cells, options, min_size, random), options
         self._wanted_size = min_size
-        self._value_steps: np.ndarray | None = None
+        self._survey: shapes.Survey | None = None
         self._refills = self._searched_at = 0
         self._moved = self._resting = False
 
@@ -60,9 +60,8 @@ class AdaptiveRules:
 
     def _look(self, partition: Partition) -> Move | None:
         trials = self.trials
-        if self._value_steps is None:
-            self._value_steps = shapes.value_steps(partition.points)
-        survey = shapes.Survey(partition, self._value_steps)
+        survey = self._survey = self._survey or shapes.Survey(partition)
+        survey.refresh()
         current = trials.cells.settle(partition.centers)
         given = trials.min_distance
         return (

@@ -13,10 +13,12 @@ SMALLEST_GAIN = 3e-4
 LOOSE_ROUNDS = 8
 
 
-def improve(trials: Trials, current: Partition, patience: int = PATIENCE) -> Move | None:
+def improve(trials: Trials, current: Partition) -> Move | None:
     """Split wide classes, settle, merge as many cheap pairs, and keep what lowers inertia."""
     cells, random = trials.cells, trials.random
     to_keep = trials.distinct(current).sum() if trials.rescued else 0
+    # With room for another class, the last fraction of a percent is not worth the time.
+    patience = PATIENCE if len(current) >= trials.most else PATIENCE // 2
     best, failures = Move(current.centers), 0
     for _ in range(MOST_TRIALS):
         scatters = current.scatters * ~current.anchored
