@@ -96,7 +96,10 @@ def batch(scenes: Inputs, output: str | os.PathLike[str], **options: Any) -> Bat
         given = recipe.given and model_digest(recipe.given)
         order = digest(given, recipe.settings.changed(), recipe.edits, scene_options)
         shared = None if separate else SharedModel(folder, recipe, order)
-        crew, located = Crew(pool, run), dict(zip(inputs, names, strict=True))
+        crew, located = (
+            Crew(pool, run, hold=not recipe.sieves),
+            dict(zip(inputs, names, strict=True)),
+        )
         members = survey(
             crew, located, chosen, shared.bands() if shared else None, alike=not separate
         )

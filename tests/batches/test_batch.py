@@ -80,7 +80,7 @@ def test_the_sample_follows_the_valid_pixels_and_nothing_else(tmp_path):
     samples = []
     for threads, memory in (1, "2M"), (4, "1G"):
         with Workers(threads) as pool:
-            crew = Crew(pool, RunOptions(threads, memory))
+            crew = Crew(pool, RunOptions(threads, memory), hold=threads > 1)
             members = survey(crew, inputs, SceneOptions(), None, alike=True)
             samples.append(pooling.pooled_sample(crew, members, 0, FeatureSet(), 11_000))
     assert np.array_equal(*samples)

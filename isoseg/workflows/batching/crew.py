@@ -9,17 +9,20 @@ from isoseg import progress
 from isoseg.errors import InputError, ModelError
 from isoseg.options.run import RunOptions
 from isoseg.parallel import Outcome, Workers
+from isoseg.scene.holding import Shelf
 
 log = logging.getLogger("isoseg")
 
-SCENE_BYTES = 128 * 2**20  # The least memory with which a scene is still read in large tiles.
+SCENE_BYTES = 64 * 2**20  # The least memory with which a scene is still read in large tiles.
 
 
 class Crew:
     """A thread for each scene in hand gives its tiles to one pool, and writes its map."""
 
-    def __init__(self, pool: Workers, run: RunOptions) -> None:
+    def __init__(self, pool: Workers, run: RunOptions, *, hold: bool = False) -> None:
+        """With `hold`, small scenes may stay in half of the memory."""
         self._whole_pool, self._whole_run = pool, run
+        self.shelf = Shelf(run.memory // 2) if hold and not pool.remote else None
         self.failed: dict[str, str] = {}
         """Why, by the scene's name."""
         self.divide(pool.count)
@@ -27,11 +30,12 @@ class Crew:
     def divide(self, scenes: int, scene_bytes: int = 0) -> None:
         """Share out the resources among as many of `scenes` as they can serve."""
         pool, run = self._whole_pool, self._whole_run
-        self._count = max(min(scenes, pool.count, run.memory // (SCENE_BYTES + scene_bytes)), 1)
+        memory = max(run.memory - (self.shelf.used if self.shelf else 0), 2**20)
+        self._count = max(min(scenes, pool.count, memory // (SCENE_BYTES + scene_bytes)), 1)
         # More than an even share, so that the last scenes take up the workers that fall idle.
         self.pool = pool.share(-(-2 * pool.count // self._count))
         threads = max(run.thread_count // self._count, 1) if pool.remote else self.pool.count
-        self.run = replace(run, threads=threads, memory=run.memory // self._count)
+        self.run = replace(run, threads=threads, memory=memory // self._count)
 
     def each(
         self, work: Callable[[str], Outcome], names: Iterable[str], stage: str

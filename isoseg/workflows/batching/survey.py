@@ -8,9 +8,10 @@ from typing import Any
 
 from isoseg.errors import InputError, ModelError
 from isoseg.options.scene import SceneOptions
-from isoseg.scene.assembling import AssembledScene, assemble
-from isoseg.scene.base import Band
+from isoseg.scene.assembling import assemble
+from isoseg.scene.base import Band, Scene
 from isoseg.scene.glance import Glance, glance_at
+from isoseg.scene.holding import Shelf
 from isoseg.scene.opening import describe_source
 from isoseg.scene.stamps import stamps
 from isoseg.workflows.batching.crew import Crew
@@ -25,7 +26,8 @@ LISTED = 3
 class Member:
     """A scene of a batch. It holds no file open."""
 
-    scene: AssembledScene
+    scene: Scene
+    notes: list[str]
     source: dict[str, Any]
     glance: Glance
     state: str | None
@@ -51,7 +53,7 @@ def survey(
     def opened(names: list[str], bands: tuple[Band, ...] | None) -> dict[str, Member]:
         def work(name: str) -> Member | None:
             try:
-                return crew.pool.run(partial(_open, options, bands), inputs[name])
+                return crew.pool.run(partial(_open, options, bands, crew.shelf), inputs[name])
             except ModelError as error:
                 mismatches[name] = str(error)
                 return None
@@ -86,25 +88,26 @@ def survey(
     return {name: matched.get(name, members[name]) for name in members if name not in crew.failed}
 
 
-def _open(options: SceneOptions, like: tuple[Band, ...] | None, name: str) -> Member:
-    with assemble([name], options, like) as scene:
-        marks = stamps(scene.files, [name, *options.mask, *options.exclude])
-        return Member(
-            scene,
-            describe_source(name, options),
-            glance_at(scene),
-            digest(marks) if marks else None,
-        )
+def _open(
+    options: SceneOptions, like: tuple[Band, ...] | None, shelf: Shelf | None, name: str
+) -> Member:
+    with assemble([name], options, like) as opened:
+        marks = stamps(opened.files, [name, *options.mask, *options.exclude])
+        scene, state = shelf.held(opened) if shelf else opened, digest(marks) if marks else None
+        source = describe_source(name, options)
+        return Member(scene, opened.account.notes, source, glance_at(scene), state)
 
 
 def _tell_notes(members: dict[str, Member]) -> None:
     """A note that holds for many scenes is shown once."""
     noted: dict[str, list[str]] = {}
     for name, member in members.items():
-        for note in member.scene.account.notes:
+        for note in member.notes:
             noted.setdefault(note, []).append(name)
     for note, names in noted.items():
-        log.warning("%s: %s", some(names), note)
+        log.warning(
+            "%s", note if note.startswith(names[0]) and not names[1:] else f"{some(names)}: {note}"
+        )
 
 
 def check_units(members: dict[str, Member]) -> None:
