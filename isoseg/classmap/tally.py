@@ -1,6 +1,7 @@
 """Counts the pixels and the area of each class as a map is written."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 from rasterio.windows import Window
@@ -20,15 +21,18 @@ class Tally:
         self._areas = PixelAreas.of(grid)
         self.pixels = np.zeros(256, np.int64)
         self._hectares = np.zeros(256)
+        self._cell_areas = lru_cache(1)(self._areas_at)  # In UTM, most tiles lie in one cell.
+
+    def _areas_at(self, rows: tuple[float, ...], columns: tuple[float, ...]) -> np.ndarray:
+        if self._areas is None:
+            return np.zeros((len(rows), len(columns)))
+        return self._areas.at(np.array(rows)[:, None], np.array(columns))
 
     def add(self, window: Window, labels: np.ndarray) -> None:
         height, width = self._areas.cell_shape if self._areas else labels.shape
         rows, row_centers = _cells(window.row_off, window.height, height, self._grid.height)
         columns, centers = _cells(window.col_off, window.width, width, self._grid.width)
-        if self._areas:
-            cell_areas = self._areas.at(row_centers[:, None], centers)
-        else:
-            cell_areas = np.zeros((len(row_centers), len(centers)))
+        cell_areas = self._cell_areas(tuple(row_centers), tuple(centers))
         counts = np.zeros((4, 256), np.int64)
         labels = np.ascontiguousarray(labels)
         _count(labels, rows, columns, cell_areas, counts, self.pixels, self._hectares)

@@ -28,11 +28,18 @@ class Space:
     """(component, band)."""
     unit_length: bool = False
 
+    def _origin_for(self, dtype: np.dtype) -> np.ndarray:
+        """In float32 where that gives the very same differences, and sooner."""
+        single = self.origin.astype(np.float32)
+        exact = np.can_cast(dtype, np.float32) and (single == self.origin).all()
+        return single if exact else self.origin
+
     def project(self, values: np.ndarray, run: slice = slice(None)) -> np.ndarray:
         """From (band, point) values of any real dtype, or a run of them, to points."""
         start, stop, _ = run.indices(values.shape[1])
         points = np.empty((len(values), stop - start), np.float32)
-        _rescale(np.ascontiguousarray(values), start, self.origin, 1 / self.spread, points)
+        origin, gain = self._origin_for(values.dtype), (1 / self.spread).astype(np.float32)
+        _rescale(np.ascontiguousarray(values), start, origin, gain, points)
         if self.low is not None and self.high is not None:
             limits = np.sort((np.array([self.low, self.high]) - self.origin) / self.spread, axis=0)
             points.clip(*limits.astype(np.float32)[:, :, None], out=points)
@@ -92,6 +99,8 @@ def fit_space(values: np.ndarray, options: ClusterOptions, strays: int) -> Space
         origin, spread = 0 * origin, spread * np.linalg.norm(tamed, axis=0).mean()
     # The deviation of a constant band is rounding noise at most.
     spread = np.where(spread > 1e-14 * np.abs(origin), spread, np.maximum(np.abs(origin), 1))
+    rounded = origin.astype(np.float32)
+    origin = np.where(np.abs(rounded - origin) < 1e-3 * spread, rounded, origin)
     components = _components(values, origin, spread, options.pca, strays)
     return Space(origin, spread, low, high, components, options.scaling == "unit")
 
@@ -128,8 +137,8 @@ def _rescale(
     for band in range(len(values)):
         source, target, zero, factor = values[band, start:], points[band], origin[band], gain[band]
         for i in range(len(target)):
-            # In float64 until the origin is gone, or a large offset would swallow the signal.
-            target[i] = (np.float64(source[i]) - zero) * factor
+            # The origin goes first, or a large offset would swallow the signal in float32.
+            target[i] = np.float32(origin.dtype.type(source[i]) - zero) * factor
 
 
 @kernel
