@@ -41,13 +41,26 @@ class Grid:
     def tiling(self, height: int, width: int) -> "Tiling":
         return Tiling(range(0, self.height, height), range(0, self.width, width))
 
+    def block_tiling(self, block_shape: tuple[int, int], pixels: int) -> "Tiling":
+        """Tiles of whole blocks, at least one, and otherwise of at most so many pixels."""
+        block_height, block_width = block_shape
+        width = min(max(pixels // (block_height * block_width), 1) * block_width, self.width)
+        height = min(max(pixels // (block_height * width), 1) * block_height, self.height)
+        return self.tiling(height, width)
+
     def widen(self, window: Window, halo: int) -> tuple[Window, tuple[slice, slice]]:
         """`window` with a halo, cut at the grid's edge, and where `window` lies inside that."""
         top, left = max(window.row_off - halo, 0), max(window.col_off - halo, 0)
         bottom = min(window.row_off + window.height + halo, self.height)
         right = min(window.col_off + window.width + halo, self.width)
-        inner = Window(window.col_off - left, window.row_off - top, window.width, window.height)
-        return Window(left, top, right - left, bottom - top), inner.toslices()
+        wide = Window(left, top, right - left, bottom - top)
+        return wide, within(window, wide)
+
+
+def within(part: Window, whole: Window) -> tuple[slice, slice]:
+    """Where `part` lies in an array that holds `whole`."""
+    top, left = part.row_off - whole.row_off, part.col_off - whole.col_off
+    return slice(top, top + part.height), slice(left, left + part.width)
 
 
 @dataclass(frozen=True)

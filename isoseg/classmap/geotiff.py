@@ -15,7 +15,7 @@ from rasterio.errors import RasterioError
 from rasterio.windows import Window, intersection
 
 from isoseg.errors import OutputError, UsageError
-from isoseg.grid import Grid
+from isoseg.grid import Grid, within
 from isoseg.options.output import MapOptions
 from isoseg.parallel import Workers
 
@@ -48,22 +48,17 @@ class BlockWriter:
                 )
                 block = Window(left, top, *size)
                 shared = intersection(block, window)
-                self._fill(block, shared, values[_within(shared, window)])
+                self._fill(block, shared, values[within(shared, window)])
 
     def _fill(self, block: Window, part: Window, values: np.ndarray) -> None:
         empty = np.empty((block.height, block.width), values.dtype), 0
         content, filled = self._partial.pop(block, empty)
-        content[_within(part, block)] = values
+        content[within(part, block)] = values
         if filled + values.size < content.size:
             self._partial[block] = content, filled + values.size
         else:
             self._dataset.write(content[None], window=block)
             self.checksums[block] = zlib.crc32(content.data)
-
-
-def _within(part: Window, whole: Window) -> tuple[slice, slice]:
-    top, left = part.row_off - whole.row_off, part.col_off - whole.col_off
-    return slice(top, top + part.height), slice(left, left + part.width)
 
 
 @contextmanager

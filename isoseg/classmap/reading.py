@@ -121,7 +121,7 @@ def open_map(path: str | os.PathLike[str]) -> ClassMap:
         grid, table = Grid.of(dataset), read_class_table(dataset)
         masked = dataset.count > 1 or MaskFlags.per_dataset in dataset.mask_flag_enums[0]
         storage = np.dtype(dataset.dtypes[0]), dataset.nodata, masked
-        windows = _whole_blocks(grid, *dataset.block_shapes[0])
+        windows = grid.block_tiling(dataset.block_shapes[0], TILE_PIXELS)
         found = ClassMap(path, tuple(dataset.files), grid, windows, *storage, Legend(()))
 
     with Workers(2) as workers:
@@ -146,11 +146,6 @@ def _opened(path: str) -> Iterator[Any]:
     except RasterioError as error:
         reason = str(error.__cause__ or error).removeprefix(f"{path}: ")
         raise InputError(scrub(f"cannot read {path}: {reason}", path)) from error
-
-
-def _whole_blocks(grid: Grid, block_height: int, block_width: int) -> Tiling:
-    width = min(max(TILE_PIXELS // (block_height * block_width), 1) * block_width, grid.width)
-    return grid.tiling(max(TILE_PIXELS // (block_height * width), 1) * block_height, width)
 
 
 def _values_present(class_map: ClassMap, workers: Workers) -> set[int]:

@@ -14,6 +14,7 @@ from isoseg.cluster.history import Iteration
 from isoseg.cluster.kernels import nearest
 from isoseg.cluster.loop import Rules, Run, iterate
 from isoseg.cluster.partition import PART, Partition
+from isoseg.cluster.selection import best_run
 from isoseg.cluster.space import Space, fit_space
 from isoseg.cluster.starts import starting_centers
 from isoseg.cluster.textbook import TextbookRules, expected_count
@@ -26,7 +27,6 @@ log = logging.getLogger("isoseg")
 FARTHEST = 1e15  # Squares of scaled values must fit float32.
 FEWEST_CELLS = 2048
 CELLS_PER_CLASS = 24
-SILHOUETTE_POINTS = 2000
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def cluster(
                 points, start, spherical=space.unit_length, anchors=cells.anchors, mapper=mapper
             )
             runs.append(iterate(partition, _rules(cells, options, min_size, random), options))
-    run = min(runs, key=lambda run: _badness(points, run, options.select)) if runs[1:] else runs[0]
+    run = best_run(points, runs, options.select)
 
     classifier = _classifier(values, points, everything, space, run, options)
     order = np.argsort(classifier.centers[:, :brightness_bands].sum(axis=1), kind="stable")
@@ -193,25 +193,3 @@ def _without_empty(
             centers = np.vstack([centers, points[:, costs.argmax()]])
         else:
             return centers, labels
-
-
-def _badness(points: np.ndarray, run: Run, criterion: str) -> float:
-    if criterion == "inertia":
-        return float(nearest(points, run.centers)[1].sum(dtype=np.float64))
-    return -silhouette(points, run.centers)
-
-
-def silhouette(points: np.ndarray, centers: np.ndarray) -> float:
-    """The mean silhouette coefficient, on an even selection of the points."""
-    from scipy.spatial.distance import cdist
-
-    chosen = np.ascontiguousarray(points[:, :: -(-points.shape[1] // SILHOUETTE_POINTS)])
-    labels = nearest(chosen, centers)[0]
-    member = labels[:, None] == np.unique(labels)
-    if member.shape[1] < 2:
-        return -1.0
-    totals, sizes = cdist(chosen.T, chosen.T) @ member, member.sum(axis=0)
-    companions = member @ sizes - 1
-    own = totals[member] / companions.clip(1)
-    other = np.where(member, np.inf, totals / sizes).min(axis=1)
-    return float(np.mean((companions > 0) * (other - own) / np.maximum(own, other)))

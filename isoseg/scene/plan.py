@@ -44,12 +44,9 @@ def plan_reading(scene: Scene, options: RunOptions, reserved: int = 0) -> Plan:
     affordable = budget // (TILES_PER_THREAD * options.thread_count)
     pixels = min(TILE_PIXELS, min(TILE_BYTES, affordable) // pixel_bytes)
 
-    block_height, block_width = scene.block_shape
-    width = min(max(pixels // (block_height * block_width), 1) * block_width, grid.width)
-    height = min(max(pixels // (block_height * width), 1) * block_height, grid.height)
-    windows = grid.tiling(height, width)
+    windows = grid.block_tiling(scene.block_shape, pixels)
 
-    thread_bytes = TILES_PER_THREAD * height * width * (pixel_bytes + 2)
+    thread_bytes = TILES_PER_THREAD * windows.rows.step * windows.columns.step * (pixel_bytes + 2)
     threads = max(min(options.thread_count, budget // thread_bytes, len(windows)), 1)
     return Plan(windows, threads, max(budget - threads * thread_bytes, 0))
 

@@ -7,9 +7,9 @@ from scipy.stats import multivariate_normal
 
 from isoseg.cluster import kernels
 from isoseg.cluster.cells import Cells
-from isoseg.cluster.fitting import silhouette
 from isoseg.cluster.gaussians import Gaussians
 from isoseg.cluster.partition import Partition
+from isoseg.cluster.selection import silhouette
 from isoseg.cluster.space import Space
 
 shapes = given(dimensions=st.integers(1, 13), count=st.integers(1, 300), classes=st.integers(2, 40))
