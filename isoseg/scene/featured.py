@@ -29,6 +29,8 @@ class FeaturedScene(SceneView):
         self._roles = [band.role for band in source.bands]
         if self._roles == [None] * 3 and features.names == ("lab",):  # A plain color picture.
             self._roles = ["red", "green", "blue"]
+        if "nir" not in self._roles:  # Sentinel-2 has only B8A at 20 and 60 m.
+            self._roles = ["nir" if role == "nir2" else role for role in self._roles]
         added = feature_bands(features.names, [band.name for band in source.bands], self._roles)
         self.bands += tuple(Band(name) for name in added)
         self.dtype = np.result_type(source.dtype, np.float32)

@@ -14,6 +14,7 @@ from support import write_raster
 
 from isoseg.errors import InputError, ModelError, UsageError
 from isoseg.scene import aligning
+from isoseg.scene.featured import FeatureSet
 from isoseg.scene.sensors import roles_of
 
 DEGREES = {"crs": "EPSG:4326", "transform": north_up(0.0004, -76.15, 37.95)}
@@ -183,3 +184,14 @@ def test_a_model_finds_its_bands_or_refuses(tmp_path):
     ]:
         with pytest.raises(ModelError, match="does not have the model's bands"):
             opened(other, like)
+
+
+@pytest.mark.parametrize("last", ["B11", "B08"])
+def test_indices_use_the_narrow_infrared_only_for_want_of_the_wide(tmp_path, last):
+    pixels = noise(4, 20, 30, dtype="float32")
+    path = write_raster(tmp_path / "a.tif", pixels, ["B03", "B04", "B8A", last])
+    green, red, nir = pixels[[0, 1, 3 if last == "B08" else 2]]
+    with FeatureSet(("ndvi", "ndwi")).added_to(opened(path)) as scene:
+        found = scene.read(Window(0, 0, 30, 20)).pixels[4:]
+    expected = [(nir - red) / (nir + red), (green - nir) / (green + nir)]
+    assert np.allclose(found, expected, atol=1e-6)
