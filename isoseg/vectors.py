@@ -17,6 +17,11 @@ log = logging.getLogger("isoseg")
 LAYER = "|layername="  # As QGIS writes a layer's source.
 EDGE_STEPS = 256  # A straight edge bends in another CRS, so long ones are cut into steps first.
 SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
+# The columns that may place the rows of a CSV file, and the CRS that their names imply.
+COORDINATES = (
+    (("longitude", "lon", "long", "lng"), ("latitude", "lat"), "EPSG:4326"),
+    (("x", "easting", "point_x", "xcoord"), ("y", "northing", "point_y", "ycoord"), None),
+)
 
 
 def read_features(
@@ -31,12 +36,14 @@ def read_features(
     are left out. Where `crs` is None, the coordinates stay as they are.
     """
     pyogrio, shapely = require("pyogrio", "vector"), require("shapely", "vector")
-    file, _, layer = os.fspath(path).partition(LAYER)
+    file = os.fspath(path).partition(LAYER)[0]
     try:
         with warnings.catch_warnings(action="ignore"):
-            layer = _choose_layer(public(file), layer, pyogrio.list_layers(file))
+            settings, implied = _how_to_open(path)
             columns = [] if field is None else [_find_field(public(file), field, field_names(path))]
-            meta, _, shapes, values = pyogrio.raw.read(file, layer, columns=columns, force_2d=True)
+            meta, _, shapes, values = pyogrio.raw.read(
+                file, columns=columns, force_2d=True, **settings
+            )
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise _unreadable(file, error) from None
 
@@ -44,8 +51,12 @@ def read_features(
     kept = ~shapely.is_missing(geometries) & ~shapely.is_empty(geometries)
     if not kept.any():
         raise InputError(f"{public(file)} holds no geometry")
-    if crs and meta["crs"]:
-        geometries[kept], placed = _projected(geometries[kept], meta["crs"], crs, public(file))
+    if crs and (own := meta["crs"] or implied):
+        geometries[kept], placed = _projected(geometries[kept], own, crs, public(file))
+        if not placed.any():
+            raise InputError(
+                f"the coordinates of {public(file)} do not fit its CRS; assign the right one"
+            )
         kept[kept] = placed
     elif crs:
         warn(f"{public(file)} has no CRS; its coordinates are taken to be the raster's.")
@@ -54,10 +65,9 @@ def read_features(
 
 def field_names(path: str | os.PathLike[str]) -> list[str]:
     pyogrio = require("pyogrio", "vector")
-    file, _, layer = os.fspath(path).partition(LAYER)
+    file = os.fspath(path).partition(LAYER)[0]
     try:
-        layer = _choose_layer(public(file), layer, pyogrio.list_layers(file))
-        return list(pyogrio.read_info(file, layer)["fields"])
+        return list(pyogrio.read_info(file, **_how_to_open(path)[0])["fields"])
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise _unreadable(file, error) from None
 
@@ -72,6 +82,25 @@ def vector_files(path: str | os.PathLike[str]) -> list[str]:
 def _unreadable(file: str, error: Exception) -> InputError:
     reason = str(error).removeprefix(f"{file}: ").partition("; It might help")[0]
     return InputError(scrub(f"cannot read {file}: {reason}", file))
+
+
+def _how_to_open(path: str | os.PathLike[str]) -> tuple[dict[str, str], str | None]:
+    """The layer or GDAL's open options, and the CRS to assume if the file gives none."""
+    import pyogrio
+
+    file, _, layer = os.fspath(path).partition(LAYER)
+    layers = pyogrio.list_layers(file)
+    if not public(file).lower().endswith(".csv") or any(layers[:, 1]):
+        return {"layer": _choose_layer(public(file), layer, layers)}, None
+    fields = {name.strip().casefold(): name for name in pyogrio.read_info(file)["fields"]}
+    for *axes, crs in COORDINATES:
+        x, y = (next((fields[name] for name in names if name in fields), None) for names in axes)
+        if x and y:
+            return {"X_POSSIBLE_NAMES": x, "Y_POSSIBLE_NAMES": y, "KEEP_GEOM_COLUMNS": "NO"}, crs
+    raise InputError(
+        f"{public(file)} has no columns named lon and lat, x and y, or WKT; "
+        f"it has {', '.join(fields.values()) or 'none'}"
+    )
 
 
 def _choose_layer(file: str, wanted: str, layers: np.ndarray) -> str:

@@ -155,3 +155,35 @@ def test_a_scene_reopens_quietly_from_anywhere(scene, tmp_path, monkeypatch, cap
     with pytest.raises(InputError, match="no longer at"):
         reopen_scene(source, like)
     assert reopen_scene(source, like, moved).bands == like
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y,Kind\n500000,0,sea\n,,nowhere\n",
+        "\ufeffLatitude,Longitude,Kind\r\n0,-75,sea\r\n",
+        "X;Y;Kind;lon;lat\n1;2;sea;-75,0;0,0\n",
+        "WKT,x,y,Kind\nPOINT (500000 0),1,2,sea\n",
+    ],
+)
+def test_points_come_from_the_columns_of_a_csv_file(tmp_path, text):
+    (tmp_path / "a.csv").write_bytes(text.encode())
+    (point,), values = read_features(tmp_path / "a.csv", "EPSG:32618", "kind")
+    assert (point.x, point.y) == pytest.approx((500_000, 0), abs=1e-3)
+    assert values.tolist() == ["sea"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("a,b\n1,2\n", "no columns named lon and lat.*a, b"), ("lon,lat\n4e5,4e6\n", "do not fit")],
+)
+def test_a_csv_file_that_places_nothing_is_refused(tmp_path, text, cause):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_features(tmp_path / "a.csv", "EPSG:32618")
+
+
+def test_polygons_in_meters_that_claim_to_be_in_degrees_are_refused(scene, tmp_path):
+    (tmp_path / "a.geojson").write_text(shapely.to_geojson(RING))
+    with pytest.raises(InputError, match="do not fit its CRS"):
+        opened(scene, mask=tmp_path / "a.geojson")
