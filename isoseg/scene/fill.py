@@ -7,13 +7,17 @@ import numpy as np
 from rasterio.windows import Window
 
 from isoseg import progress
+from isoseg.grid import within
 from isoseg.scene.base import Scene, SceneView, Tile, all_of
+from isoseg.scene.fringe import CODED_BLOCK, Fringe, Smeared, staggered
 from isoseg.scene.probing import FILL_VALUES
 from isoseg.scene.raster import HUGE
 
 BULK = 8  # Pixels in a row.
 COLLAR_SHARE = 0.05  # Of the edge.
 WHITE_SHARE = 0.25  # Of the edge, for white that holds no corner and so is likely a cloud.
+IMAGE_SHARE = 0.75  # Of the bands of a stack, whose others may be heights or indices.
+TOGETHER = 0.8  # Of the pixels that are fill in any band of an image, those that are in all.
 RIM_SAMPLES = 48
 SCAN_VALUES = 2**22
 
@@ -49,49 +53,98 @@ class Runs:
         return int((outer.starts == 0).sum() + (outer.stops == self.area.width).sum())
 
 
-class FilledScene(SceneView):
-    """Leaves out the pixels that hold `value` in every band: all, or those of a `collar`."""
+@dataclass(frozen=True)
+class Fill:
+    value: int
+    bands: tuple[int, ...]
 
-    def __init__(self, source: Scene, value: int, collar: Runs | None = None) -> None:
+    def holds(self, pixels: np.ndarray) -> np.ndarray:
+        """No measurement looks like the negative values, so one band is enough for them."""
+        found = pixels[self.bands[0]] == self.value
+        combine = np.logical_or if self.value < 0 else np.logical_and
+        for band in self.bands[1:] if self.value < 0 or found.any() else ():
+            combine(found, pixels[band] == self.value, out=found)
+        return found
+
+    def described(self, count: int) -> str:
+        every = "every band" if len(self.bands) == count else f"{len(self.bands)} of {count} bands"
+        return f"{self.value} in {'any band' if self.value < 0 else every}"
+
+
+class FilledScene(SceneView):
+    """Leaves out `fill`, everywhere or only in a `collar`, and its `fringe`."""
+
+    def __init__(
+        self, source: Scene, fill: Fill, collar: Runs | None = None, fringe: Fringe | None = None
+    ) -> None:
         super().__init__(source)
-        self.value, self.collar = value, collar
+        self.fill, self.collar, self.fringe = fill, collar, fringe
 
     def read(self, window: Window) -> Tile:
         tile = self.source.read(window)
-        fill = _holds(tile.pixels, self.value)
-        if not fill.any():
-            return tile
-        fill = self.collar.covers(window) if self.collar else fill
-        return Tile(tile.pixels, all_of([tile.valid, ~fill]))
+        missing = self.fill.holds(tile.pixels)
+        if self.collar and missing.any():
+            missing = self.collar.covers(window)
+        if self.fringe:
+            suspect = self.fringe.resembles(tile.pixels) & tile.mask & ~missing
+            if suspect.any():
+                wide, inner = self.grid.widen(window, self.fringe.reach)
+                missing |= suspect & self.fringe.around(self._covers(wide))[inner]
+        return Tile(tile.pixels, all_of([tile.valid, ~missing])) if missing.any() else tile
 
-
-def _holds(pixels: np.ndarray, value: int) -> np.ndarray:
-    found = pixels[0] == value
-    for band in pixels[1:] if found.any() else ():
-        found &= band == value
-    return found
+    def _covers(self, window: Window) -> np.ndarray:
+        if self.collar:
+            return self.collar.covers(window)
+        found = np.empty((window.height, window.width), bool)
+        for part in _blockwise(self.source, window):
+            found[within(part, window)] = self.fill.holds(self.source.read(part).pixels)
+        return found
 
 
 def without_fill(
-    scene: Scene, area: Window, patches: dict[Window, Tile], values: Sequence[int] = FILL_VALUES
+    scene: Scene,
+    area: Window,
+    patches: dict[Window, Tile],
+    values: Sequence[int] = FILL_VALUES,
+    lossy: bool = False,
 ) -> tuple[Scene, list[str]]:
     """`scene` less any fill that `patches` of its `area` show, and a description of each kind."""
-    source, found = scene, []
+    source, found, count = scene, [], len(scene.bands)
     for value in values:
-        held = {w: _holds(tile.pixels, value) & tile.mask for w, tile in patches.items()}
+        fill = Fill(value, _bands_with(value, patches, area) or tuple(range(count)))
+        held = {w: fill.holds(tile.pixels) & tile.mask for w, tile in patches.items()}
         if not any(_in_bulk(mask, window, area, value) for window, mask in held.items()):
             continue
-        brightest = _brightest(patches, value)
+        brightest = _brightest(patches, fill)
         # A single band that marks its gaps, such as rainfall, means its zeros.
-        if len(scene.bands) == 1 and value >= 0 and not all(t.mask.all() for t in patches.values()):
+        if count == 1 and value >= 0 and not all(t.mask.all() for t in patches.values()):
             continue
-        if not _may_be_real(value, len(scene.bands), brightest):
-            scene = FilledScene(scene, value)
-            found.append(f"{value} in every band")
-        elif collar := _collar(source, area, value, brightest):
-            scene = FilledScene(scene, value, collar)
-            found.append(f"{value} in every band, from the edge inward")
+        if not _may_be_real(value, len(fill.bands), brightest):
+            seen = zip(patches.values(), held.values(), strict=True)
+            scene = FilledScene(scene, fill, None, None if value else staggered(seen, fill.bands))
+            found.append(fill.described(count))
+        elif collar := _collar(source, area, fill, brightest, lossy):
+            scene = FilledScene(scene, fill, collar, Smeared(CODED_BLOCK, value) if lossy else None)
+            found.append(f"{fill.described(count)}, from the edge inward")
     return scene, found
+
+
+def _bands_with(value: int, patches: dict[Window, Tile], area: Window) -> tuple[int, ...]:
+    """The bands to go by, if the patches single some out."""
+    tiles = list(patches.values())
+    if value < 0:  # A dead band is a constant, and hides nothing.
+        dead = [(tile.pixels == value).all(axis=(1, 2), where=tile.mask) for tile in tiles]
+        return tuple(np.flatnonzero(~np.all(dead, axis=0)).tolist())
+    # Heights stacked on an image go on under its collar, which holds a corner.
+    for window, tile in patches.items():
+        rows, columns = np.equal(window.toranges(), area.toranges())
+        for row, column in np.argwhere(np.outer(rows, columns)):
+            bands = np.flatnonzero(tile.pixels[:, -row, -column] == value)
+            if IMAGE_SHARE * len(tile.pixels) <= len(bands) < len(tile.pixels):
+                counts = np.concatenate([(t.pixels[bands] == value).sum(0)[t.mask] for t in tiles])
+                if (counts == len(bands)).sum() > TOGETHER * (counts > 0).sum():
+                    return tuple(bands.tolist())
+    return ()
 
 
 def has_huge_fill(patches: dict[Window, Tile]) -> bool:
@@ -116,8 +169,9 @@ def _in_bulk(held: np.ndarray, window: Window, area: Window, value: int) -> bool
     return False
 
 
-def _brightest(patches: dict[Window, Tile], value: int) -> float:
-    shown = (t.pixels.max(axis=0)[t.mask & ~_holds(t.pixels, value)] for t in patches.values())
+def _brightest(patches: dict[Window, Tile], fill: Fill) -> float:
+    bands = list(fill.bands)
+    shown = (t.pixels[bands].max(axis=0)[t.mask & ~fill.holds(t.pixels)] for t in patches.values())
     return max(float(values.max(initial=0)) for values in shown)
 
 
@@ -129,23 +183,23 @@ def _may_be_real(value: int, bands: int, brightest: float) -> bool:
     return bands == 1 or value == 65535 or (eight_bit and (value == 255 or bands <= 4))
 
 
-def _collar(scene: Scene, area: Window, value: int, brightest: float) -> Runs | None:
-    """The pixels of `value` that are joined to the edge, unless they look like part of the picture.
+def _collar(scene: Scene, area: Window, fill: Fill, brightest: float, lossy: bool) -> Runs | None:
+    """The pixels of `fill` that are joined to the edge, unless they look like part of the picture.
 
     This is the one case that takes a pass over the scene.
     """
-    runs = _joined_to_edge(_scan(scene, area, value))
+    runs = _joined_to_edge(_scan(scene, area, fill))
     share, corners = runs.on_edge().sum() / (2 * (area.width + area.height)), runs.corners()
-    if share < (WHITE_SHARE if value and not corners else COLLAR_SHARE):
+    if share < (WHITE_SHARE if fill.value and not corners else COLLAR_SHARE):
         return None
-    return runs if corners >= 3 or not _fades(scene, runs, value, brightest) else None
+    return runs if corners >= 3 or not _fades(scene, runs, fill, brightest, lossy) else None
 
 
-def _scan(scene: Scene, area: Window, value: int) -> Runs:
+def _scan(scene: Scene, area: Window, fill: Fill) -> Runs:
     found = []
     windows = list(_blockwise(scene, area))
     for window in progress.track(windows, "Tracing the collar", len(windows)):
-        held = _holds(scene.read(window).pixels, value)
+        held = fill.holds(scene.read(window).pixels)
         rows, columns = np.nonzero(np.diff(held, axis=1, prepend=False, append=False))
         columns += window.col_off - area.col_off
         part = rows[::2] + window.row_off - area.row_off, columns[::2], columns[1::2]
@@ -190,16 +244,23 @@ def _joined_to_edge(runs: Runs) -> Runs:
     return runs.only(on_edge[regions] >= 3)
 
 
-def _fades(scene: Scene, runs: Runs, value: int, brightest: float) -> bool:
+def _fades(scene: Scene, runs: Runs, fill: Fill, brightest: float, lossy: bool) -> bool:
     """Shadow and glare are rimmed with nearly the same color, while fill ends at once."""
     rows, columns = np.repeat(runs.rows, 2), np.column_stack([runs.starts - 1, runs.stops]).ravel()
     inside = np.flatnonzero((columns >= 0) & (columns < runs.area.width))
-    rim = []
+    rim, value = [], fill.value
     for at in inside[:: len(inside) // RIM_SAMPLES + 1]:
         place = runs.area.col_off + int(columns[at]), runs.area.row_off + int(rows[at])
-        tile = scene.read(Window(*place, 1, 1))
-        if tile.valid is None:
-            gaps = np.abs(tile.pixels.astype(float) - value)
-            # One band saturates before the others, but black takes all of them.
-            rim.append(gaps.min() < 0.08 * value if value else gaps.max() < 0.025 * brightest)
+        line = Window(*place, 1, 1)
+        if lossy:  # Its rim is always smeared, so look for a step in the block beyond.
+            left = place[0] - (1 if at % 2 else CODED_BLOCK)
+            line = Window(left, place[1], CODED_BLOCK + 2, 1).intersection(runs.area)
+        tile = scene.read(line)
+        if tile.valid is not None:
+            continue
+        gaps = np.abs(tile.pixels[list(fill.bands), 0].astype(float) - value)
+        # One band saturates before the others, but black takes all of them.
+        gap = gaps.min(axis=0) if value else gaps.max(axis=0)
+        faint = gap.max() < (0.08 * value if value else 0.025 * brightest)
+        rim.append(faint or (lossy and 2 * np.abs(np.diff(gap)).max() < gap.max()))
     return 2 * sum(rim) > len(rim)

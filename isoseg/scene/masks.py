@@ -59,11 +59,12 @@ class ClearMask(BandMask):
     def read(self, window: Window) -> Tile:
         wide, inner = self.grid.widen(window, max(len(self._reaches) - 1, self._reaches[0]))
         codes = self.source.read(wide).pixels[0]
-        clouded = _widened(self._quality.clouded(codes), self._reaches)[inner]
+        clouded = widened(self._quality.clouded(codes), self._reaches)[inner]
         return _covering(~(clouded | self._quality.blank(codes[inner])))
 
 
-def _widened(mask: np.ndarray, reaches: Sequence[int]) -> np.ndarray:
+def widened(mask: np.ndarray, reaches: Sequence[int]) -> np.ndarray:
+    """`reaches` says how far to each side, for each distance in rows."""
     if not mask.any():
         return mask
     result, across, reached = mask.copy(), mask.copy(), 0

@@ -16,6 +16,7 @@ from isoseg.scene.handles import Handles
 from isoseg.scene.integrity import checked_files
 
 HUGE = 3.39e38  # Programs round the largest float32 in many ways, and all of them mean "missing".
+LOSSY = ("JPEG", "WEBP")
 
 
 class Raster:
@@ -35,10 +36,9 @@ class Raster:
             self.scales, self.offsets = dataset.scales, dataset.offsets
             self.nodata, self.mask_flags = dataset.nodatavals, dataset.mask_flag_enums
             tiled = self.block_shapes[0][1] < dataset.width
-            self.slow_to_decode = tiled and bool(
-                dataset.driver.startswith("JP2")
-                or dataset.tags(ns="IMAGE_STRUCTURE").get("COMPRESSION")
-            )
+            compression = dataset.tags(ns="IMAGE_STRUCTURE").get("COMPRESSION", "")
+            self.slow_to_decode = tiled and bool(dataset.driver.startswith("JP2") or compression)
+            self.lossy = dataset.driver in LOSSY or compression.endswith(LOSSY)
         if any("complex" in dtype for dtype in self.dtypes):
             self.handles.close()
             raise InputError(

@@ -100,8 +100,9 @@ def _without_fill(draft: Draft, files: Sequence[RasterScene], grid: Grid) -> Sce
         for window in patches[0]
         if all(window in own for own in patches)
     }
+    lossy = any(file.raster.lossy for file in files)
     others = [value for value in FILL_VALUES if value >= 0]
-    scene, kinds = without_fill(joined(parts, files[0].grid), area, shared, others)
+    scene, kinds = without_fill(joined(parts, files[0].grid), area, shared, others, lossy)
     for kind in found + kinds:
         draft.masks.append(f"{kind}: undeclared fill")
         draft.notes.append(f"Leaving out undeclared fill ({kind}); --nodata none keeps it.")

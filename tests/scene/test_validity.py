@@ -203,3 +203,49 @@ def test_the_same_values_give_the_same_map(tmp_path, dtype, profile):
     for path in inputs:
         result = isoseg.classify(path, tmp_path / "map.tif", classes=4, overwrite=True)
         assert np.array_equal(read_raster(result.path), truth * FOOTPRINT)
+
+
+@pytest.mark.usefixtures("_any_size")
+@pytest.mark.parametrize(("bands", "value"), [(6, 0), (3, 0), (4, 65535), (6, -9999)])
+def test_a_collar_is_left_out_under_a_band_of_heights(tmp_path, bands, value):
+    pixels = noise(bands + 1, 60, 80, dtype="float32")
+    pixels[:bands, ~FOOTPRINT] = value
+    assert np.array_equal(read_all(write_raster(tmp_path / "a.tif", pixels))[2], FOOTPRINT)
+
+
+def test_bands_that_are_clipped_to_zero_over_the_sea_are_no_fill(tmp_path):
+    pixels = noise(4, 60, 80, dtype="int16")
+    pixels[1:, :, :30] = noise(3, 60, 30, low=-20, high=5, dtype="int16").clip(0)
+    pixels[1:, :10, :10] = 0
+    assert read_all(write_raster(tmp_path / "a.tif", pixels))[2].all()
+
+
+def test_negative_fill_counts_in_one_band_unless_that_is_dead(tmp_path):
+    pixels = noise(4, 60, 80, dtype="int16")
+    pixels[1] = pixels[3, 30:33, 30:50] = -9999
+    assert np.array_equal(read_all(write_raster(tmp_path / "a.tif", pixels))[2], pixels[3] > 0)
+
+
+@pytest.mark.usefixtures("_any_size")
+@pytest.mark.parametrize("separate", [False, True])
+def test_bands_that_end_early_are_fill_but_true_zeros_are_not(tmp_path, separate):
+    pixels = noise(5, 60, 80)
+    pixels[3] = noise(60, 80, low=0, high=60)
+    pixels[4, :, 70:] = pixels[4, :, 20:24] = 0
+    for band, start in enumerate([10, 13, 16, 10, 10]):
+        pixels[band, :, :start] = 0
+    parts = pixels if separate else [pixels]
+    with opened([write_raster(tmp_path / f"{n}.tif", p) for n, p in enumerate(parts)]) as scene:
+        for window in scene.grid.tiling(25, 7):
+            assert np.array_equal(scene.read(window).mask, (COLUMNS >= 16)[window.toslices()])
+
+
+@pytest.mark.parametrize("profile", [{"driver": "JPEG"}, {"compress": "jpeg"}])
+@pytest.mark.parametrize("abrupt", [True, False])
+def test_a_smeared_collar_is_fill_but_a_shadow_is_not(tmp_path, profile, abrupt):
+    light = (ROWS + COLUMNS >= 45) if abrupt else ((ROWS + COLUMNS - 45) / 25).clip(0, 1)
+    pixels = (noise(3, 60, 80, low=110, high=140) * light).astype("uint8")
+    pixels[:, 40:56, 56:72] = 5  # A dark lake.
+    valid = read_all(write_raster(tmp_path / "a.img", pixels, **profile))[2]
+    assert valid[light > 0].all()
+    assert valid[light == 0].mean() < 0.02 if abrupt else valid.all()
