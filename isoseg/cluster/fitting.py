@@ -90,7 +90,9 @@ def cluster(
     history = [replace(step, centers=space.restore_centers(step.centers)) for step in run.history]
     remarks = list(run.remarks)
     if options.rules == "adaptive" and len(order) < options.classes[0]:
-        remarks.append(f"The data has only {len(order)} distinct value(s), and so as many classes.")
+        remarks.append(
+            f"The sample has only {len(order)} distinct value(s), hence as many classes."
+        )
     for step in history:
         log.info("%s", step)
     for remark in remarks:
@@ -120,7 +122,7 @@ def _prepare(
     Points far beyond the rest, and too few for a class, are left out: they would drag a center.
     """
     wanted = max(FEWEST_CELLS, CELLS_PER_CLASS * options.classes[1])
-    if strays and options.rules == "adaptive":
+    if strays:
         squares = np.einsum("dn,dn->n", points, points)
         near = squares <= 4 * np.partition(squares, -1 - strays)[-1 - strays]
         if not near.all():
@@ -150,7 +152,10 @@ def _start(
         return starting_centers(options.init, points, cells, options.initial or usual, random)
     centers, bands = options.init, len(space.origin)
     if not 1 <= len(centers) <= MAX_CLASSES or any(len(center) != bands for center in centers):
-        raise UsageError(f"--init: expected 1 to {MAX_CLASSES} centers of {bands} values each")
+        raise UsageError(
+            f"--init: expected 1 to {MAX_CLASSES} centers of {bands} values each, one for every "
+            f"band and feature, but found {len(centers)} of {max(map(len, centers), default=0)}"
+        )
     if options.initial not in (None, len(centers)):
         raise UsageError(f"--initial is {options.initial}, but --init has {len(centers)} centers")
     return space.project_centers(np.array(centers))
@@ -169,7 +174,8 @@ def _classifier(
     anchored = np.flatnonzero((centers[:, None] == run.anchors).all(axis=2).any(axis=1))
     gaussians = None
     if options.classifier == "maxlik":
-        centers, gaussians = reestimate(points, labels, len(centers), anchored)
+        smallest = 1 if options.min_size is None else _min_size(options, values.shape[1])
+        centers, gaussians = reestimate(points, labels, anchored, smallest)
     restored = space.restore_centers(centers)
     classifier = Classifier(space, restored, gaussians, tuple(anchored.tolist()))
     if space.unit_length:  # Only the direction matters, so give each its members' length.

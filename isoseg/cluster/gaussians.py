@@ -27,21 +27,25 @@ class Gaussians:
 
 
 def reestimate(
-    points: np.ndarray, labels: np.ndarray, count: int, anchored: np.ndarray
+    points: np.ndarray, labels: np.ndarray, anchored: np.ndarray, smallest: int
 ) -> tuple[np.ndarray, Gaussians]:
-    """Alternate between estimating the Gaussians and classifying, while no class is lost.
+    """Alternate between estimating the Gaussians and classifying, until a class gets too small.
 
     The `anchored` classes keep their members: they would grow into their neighbors' tails.
     """
-    estimate = _estimate(points, labels, count)
+    count = labels.max() + 1
+    estimate = best = _estimate(points, labels, count)
     held = np.isin(np.arange(count), anchored)
-    for _ in range(ROUNDS):
+    for _ in range(ROUNDS + 1):
         found = likeliest(points, estimate[0], estimate[1].prepared())[0]
+        if np.bincount(found, minlength=count).min() < smallest:
+            break
+        best = estimate
         labels = np.where(held[labels] | held[found], labels, found) if held.any() else found
         if np.bincount(labels, minlength=count).min() == 0:
             break
         estimate = _estimate(points, labels, count)
-    return estimate
+    return best
 
 
 def _estimate(points: np.ndarray, labels: np.ndarray, count: int) -> tuple[np.ndarray, Gaussians]:

@@ -53,12 +53,15 @@ class Survey:
         return self._partition.points.take(at, axis=1)
 
     def is_gaussian(self, label: int) -> bool:
-        return is_gaussian(self.members(label))
+        return is_gaussian(self.members(label), self._steps)
 
     def is_lone_gaussian(self, group: tuple[int, ...]) -> bool:
         """A slice of a continuous cloud can look Gaussian too, but it touches its neighbor."""
         members = self.members(*group)
-        if not is_gaussian(members) or smaller_hump(members, self._steps, 1) is not None:
+        if (
+            not is_gaussian(members, self._steps)
+            or smaller_hump(members, self._steps, 1) is not None
+        ):
             return False
         distances = np.linalg.norm(self._partition.centers - members.mean(axis=1), axis=1)
         others = [label for label in distances.argsort().tolist() if label not in group]
@@ -90,7 +93,7 @@ class Survey:
         means = np.array([larger.mean(axis=1), smaller.mean(axis=1)])
         far_apart = np.linalg.norm(means[0] - means[1]) > 2 * np.sqrt(larger.var(axis=1).sum())
         # Scaling can squeeze the gap between two true groups, but they stay Gaussian.
-        clear = far_apart or (apart > 1.25 * CLEARLY_APART and is_gaussian(larger))
+        clear = far_apart or (apart > 1.25 * CLEARLY_APART and is_gaussian(larger, self._steps))
         return Humps(means, side.sum() * thinning, bool(clear))
 
 
@@ -111,6 +114,11 @@ def _principal_axes(offsets: np.ndarray) -> np.ndarray:
     return np.linalg.eigh(offsets @ offsets.T)[1].T[::-1][:MOST_AXES]
 
 
+def _widest_dimensions(offsets: np.ndarray) -> np.ndarray:
+    widest = np.argsort(-np.einsum("dn,dn->d", offsets, offsets))[:MOST_AXES]
+    return np.eye(len(offsets), dtype=np.float32)[widest]
+
+
 def _skewed_axis(offsets: np.ndarray) -> np.ndarray:
     """Where the far members lie. It shows a small hump even across a thin direction."""
     scatter = (offsets @ offsets.T).astype(np.float64)
@@ -123,17 +131,23 @@ def _skewed_axis(offsets: np.ndarray) -> np.ndarray:
     return axis.astype(np.float32)
 
 
-def is_gaussian(members: np.ndarray) -> bool:
+def is_gaussian(members: np.ndarray, steps: np.ndarray) -> bool:
     """A Kolmogorov-Smirnov test along the widest axes, which a true Gaussian seldom fails."""
     count = members.shape[1]
     if count < 2:
         return True
     offsets = members - members.mean(axis=1, keepdims=True)
-    allowed = max(1.45 / np.sqrt(count), 0.025)
-    for values in _principal_axes(offsets)[:3] @ offsets:
-        shares = np.searchsorted(np.sort(values), values.std() * _NORMAL_QUANTILES) / count
-        if values.std() > 1e-3 * offsets.std() and np.abs(shares - _LEVELS).max() > allowed:
-            return False
+    deviations = offsets.std(axis=1)
+    # Coarsely rounded values climb in stairs, so spread each over its step.
+    for band in np.flatnonzero((steps > 0.04 * deviations) & (deviations > 1e-3 * steps)):
+        offsets[band] += steps[band] * np.random.default_rng(band).uniform(-0.5, 0.5, count)
+    allowed, thinnest = max(1.5 / np.sqrt(count), 0.025), 1e-3 * offsets.std()
+    for axis in np.vstack([_principal_axes(offsets)[:3], _widest_dimensions(offsets)]):
+        values = axis @ offsets
+        if (deviation := values.std()) > thinnest:
+            shares = np.searchsorted(np.sort(values), deviation * _NORMAL_QUANTILES) / count
+            if np.abs(shares - _LEVELS).max() > allowed:
+                return False
     return True
 
 
@@ -151,9 +165,7 @@ def smaller_hump(members: np.ndarray, steps: np.ndarray, smallest: float) -> np.
     if members.shape[1] < 2 * smallest:
         return None
     offsets = members - members.mean(axis=1, keepdims=True)
-    widest = np.argsort(-np.einsum("dn,dn->d", offsets, offsets))[:MOST_AXES]
-    bands = np.eye(len(members), dtype=np.float32)[widest]
-    axes = np.vstack([_principal_axes(offsets), bands, _skewed_axis(offsets)])
+    axes = np.vstack([_principal_axes(offsets), _widest_dimensions(offsets), _skewed_axis(offsets)])
     projected = axes @ offsets
 
     best, side = 0.0, None

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from isoseg.cluster.groups import spread_within_groups
 from isoseg.errors import UsageError
 from isoseg.jit import kernel
 from isoseg.jit.lanes import LANES, full, load, store
@@ -99,6 +100,12 @@ def fit_space(values: np.ndarray, options: ClusterOptions, strays: int) -> Space
         origin, spread = 0 * origin, spread * np.linalg.norm(tamed, axis=0).mean()
     # The deviation of a constant band is rounding noise at most.
     spread = np.where(spread > 1e-14 * np.abs(origin), spread, np.maximum(np.abs(origin), 1))
+    # A threshold is given in plain z-scores, and must keep that meaning.
+    untuned = (options.max_std, options.min_distance, options.tolerance) == (None, None, None)
+    if options.scaling == "zscore" and untuned and len(values) <= PCA_ABOVE:
+        spread = spread_within_groups(values, origin, spread)
+    if options.scaling == "unit" and 1 in (len(values), options.pca):
+        raise UsageError("--scaling unit compares angles, which takes two dimensions or more")
     rounded = origin.astype(np.float32)
     origin = np.where(np.abs(rounded - origin) < 1e-3 * spread, rounded, origin)
     components = _components(values, origin, spread, options.pca, strays)

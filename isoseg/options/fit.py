@@ -20,9 +20,10 @@ def class_range(value: Any) -> tuple[int, int]:
     if isinstance(value, str):
         value = value.split(":")
     ends = list(value) if isinstance(value, Iterable) else [value]
-    if len(ends) not in (1, 2):
-        raise ValueError("expected N or MIN:MAX")
-    low, high = map(integer(1, MAX_CLASSES), (ends[0], ends[-1]))
+    try:
+        low, high = map(integer(1, MAX_CLASSES), ends * 2 if len(ends) == 1 else ends)
+    except ValueError:
+        raise ValueError(f"expected up to {MAX_CLASSES} classes, as in 10 or 5:12") from None
     if low > high:
         raise ValueError(f"the minimum {low} is above the maximum {high}")
     return low, high
@@ -33,7 +34,12 @@ def class_size(value: Any) -> int | str:
     if isinstance(value, str) and value.endswith("%"):
         parsers.share(value)
         return value
-    return integer(0)(value)
+    try:
+        return integer(0)(value)
+    except ValueError:
+        raise ValueError(
+            f"expected a count or a percentage, as in 50 or 0.5%, not {value!r}"
+        ) from None
 
 
 def start(value: Any) -> Any:

@@ -101,6 +101,29 @@ def test_finds_the_number_of_gaussian_groups(scaling):
     assert right >= 57
 
 
+@pytest.mark.parametrize(
+    ("count", "dimensions"), [(2, 10), (3, 2), (4, 2), (5, 3), (8, 2), (15, 5)]
+)
+@pytest.mark.parametrize("fixed", [False, True])
+def test_groups_that_differ_in_one_band_only(count, dimensions, fixed):
+    truth = np.repeat(np.arange(count), 200)
+    for seed in range(3):
+        points = np.random.default_rng(seed).normal(size=(len(truth), dimensions))
+        points[:, 0] += 8 * truth
+        assert (isoseg.isodata(points, count if fixed else None).labels == truth).mean() > 0.99
+
+
+@pytest.mark.parametrize("bands", [1, 3])
+@pytest.mark.parametrize("noise", [0, 1.5, 4])
+@pytest.mark.parametrize("count", [2, 3, 6])
+def test_flat_covers_in_whole_numbers(bands, noise, count):
+    truth = np.repeat(np.arange(count), 3000)
+    values = (
+        20 + 40 * truth[:, None] + np.random.default_rng(0).normal(0, noise, (len(truth), bands))
+    )
+    assert (isoseg.isodata(values.round()).labels == truth).all()
+
+
 def test_a_fixed_count_keeps_small_groups_whole():
     for seed in range(15):
         points, truth = mixture(seed)

@@ -87,10 +87,12 @@ def test_inertia_rivals_ten_restarts_of_kmeans(pixels):
 
 
 def test_a_dozen_saturated_pixels_neither_take_a_class_nor_spoil_the_rest(pixels):
-    clean = isoseg.isodata(pixels, 6)
-    spoiled = isoseg.isodata(np.vstack([pixels, np.full((12, 4), 65535)]), 6)
+    saturated = np.vstack([pixels, np.full((12, 4), 65535)])
+    clean, spoiled = isoseg.isodata(pixels, 6), isoseg.isodata(saturated, 6)
     assert (spoiled.labels[:-12] == clean.labels).mean() > 0.97
     assert np.bincount(spoiled.labels).min() > 24
+    by_the_book = isoseg.isodata(saturated, 6, rules="textbook", init="diagonal")
+    assert by_the_book.converged and len(by_the_book.centers) >= 5
 
 
 def test_given_thresholds_are_obeyed(pixels):
@@ -118,6 +120,14 @@ def test_the_count_wins_over_a_threshold_and_says_so(pixels, threshold, caplog):
     result = isoseg.isodata(pixels, 5, **threshold)
     assert len(result.centers) == 5 and result.converged
     assert f"-k overrode --{next(iter(threshold)).replace('_', '-')}" in caplog.text
+
+
+def test_other_conflicts_are_named(pixels):
+    assert isoseg.isodata(pixels, 3, initial=9, max_merges=1).remarks == [
+        "-k overrode --max-merges 1."
+    ]
+    (remark,) = isoseg.isodata(pixels, max_std=0.5, min_size="3%").remarks
+    assert "wider than --max-std 0.5" in remark and "--min-size" in remark
 
 
 def test_stopping(pixels):

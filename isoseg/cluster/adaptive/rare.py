@@ -44,7 +44,11 @@ def rescue(
             move = move.settled_at(trial.centers).merge(pairs, trial.sizes, "room needed")
             trial = trials.cells.settle(move.centers)
         kept = core is not None or humps.kept_by(trial.centers[-1], trial.sizes[-1])
-        if kept and trials.stands(trial) and trials.first_split(current, label, humps.means[1]):
+        if (
+            kept
+            and trials.stands(trial, current)
+            and trials.first_split(current, label, humps.means[1])
+        ):
             trials.rescued += 1
             return move.settled_at(trial.centers)
     return None

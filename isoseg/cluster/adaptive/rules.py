@@ -22,7 +22,7 @@ class AdaptiveRules:
         self.trials, self.options = Trials(cells, options, min_size, random), options
         self._wanted_size = min_size
         self._survey: shapes.Survey | None = None
-        self._refills = self._searched_at = 0
+        self._refills = self._forced_merges = self._searched_at = 0
         self._moved = self._resting = False
 
     def too_small(self, sizes: np.ndarray) -> np.ndarray:
@@ -42,12 +42,15 @@ class AdaptiveRules:
         """The range of -k comes before every threshold."""
         trials = self.trials
         if len(partition) > trials.most:
+            self._forced_merges = max(self._forced_merges, len(partition) - trials.most)
             return merging.merge_to_most(trials, partition)
         if len(partition) >= trials.fewest:
             return None
         self._refills += 1
         if self._refills > MOST_REFILLS:  # The data has no such number of classes of this size.
             trials.min_size = max(trials.min_size * 3 // 4, 1)
+            if self.options.min_size is not None:  # Bend it no further than -k demands.
+                trials.most = trials.fewest
         return splitting.split_to_fewest(trials, partition, by_size=self._refills > 2)
 
     def _is_time_to_look(self, step: Step) -> bool:
@@ -94,4 +97,13 @@ class AdaptiveRules:
             overridden.append(f"--max-std {options.max_std:g}")
         if options.min_distance is not None and at_fewest and closest < options.min_distance:
             overridden.append(f"--min-distance {options.min_distance:g}")
-        return [f"-k overrode {threshold}." for threshold in overridden]
+        if self._forced_merges > self.trials.most_merges:
+            overridden.append(f"--max-merges {options.max_merges}")
+        remarks = [f"-k overrode {threshold}." for threshold in overridden]
+        if options.max_std is not None and not at_most and widest > options.max_std:
+            rival = "" if options.min_distance is None else " or be merged by --min-distance"
+            remarks.append(
+                f"Some classes stay wider than --max-std {options.max_std:g}, as their halves "
+                f"would be smaller than --min-size {self.trials.min_size}{rival}."
+            )
+        return remarks

@@ -41,7 +41,7 @@ def improve(trials: Trials, current: Partition) -> Move | None:
 
         trial = cells.settle(move.centers)
         better = cells.inertia(trial) < (1 - SMALLEST_GAIN) * cells.inertia(current)
-        sound = len(trial) == len(current) and trials.stands(trial)
+        sound = len(trial) == len(current) and trials.stands(trial, current)
         if better and sound and trials.distinct(trial).sum() >= to_keep:
             best, current, failures = move.settled_at(trial.centers), trial, 0
         else:

@@ -36,7 +36,9 @@ def split_humps(
         if humps := survey.humps(label, trials.min_size):
             proposal = move.split(label, humps.means, "two humps")
             trial = trials.cells.settle(proposal.centers)
-            kept = humps.kept_by(trial.centers[-1], trial.sizes[-1]) and trials.stands(trial)
+            kept = humps.kept_by(trial.centers[-1], trial.sizes[-1]) and trials.stands(
+                trial, current
+            )
             worthwhile = humps.clear or trials.shrinkage(current, trial) > WORTH_A_CLASS
             if kept and worthwhile and trials.first_split(current, label, humps.means[1]):
                 move, current = proposal.settled_at(trial.centers), trial
@@ -56,7 +58,7 @@ def split_wide(
         proposal = move.split(label, trials.halves(current, label), "too wide")
         trial = trials.cells.settle(proposal.centers)
         worthwhile = limit is not None or trials.shrinkage(current, trial) > WORTH_A_CLASS
-        kept = worthwhile and trials.stands(trial)
+        kept = worthwhile and trials.stands(trial, current)
         if kept and trials.first_split(current, label, current.centers[label]):
             move, current = proposal.settled_at(trial.centers), trial
         else:

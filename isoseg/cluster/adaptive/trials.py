@@ -48,14 +48,19 @@ class Trials:
         inertias = self.cells.inertia(before), self.cells.inertia(after), self._whole_inertia
         return float((inertias[0] ** 0.5 - inertias[1] ** 0.5) / inertias[2] ** 0.5)
 
-    def stands(self, trial: Partition) -> bool:
-        """Whether no class would be dropped or merged by a threshold."""
-        # Cells stand in for the points, so leave a margin unless each is a single value.
-        size_margin, distance_margin = (1, 1) if self.cells.exact else (1.15, 1.03)
-        if trial.sizes.min() < self.min_size * size_margin:
+    def stands(self, trial: Partition, current: Partition) -> bool:
+        """Whether no class of the trial would be dropped or merged by a threshold."""
+
+        def clears(found: float, limit: float, margin: float, now: float) -> bool:
+            # Cells stand in for the points, so what comes nearer to a limit must leave a margin.
+            return found >= max(limit, min(0.99 * now, limit * (1 if self.cells.exact else margin)))
+
+        if not clears(trial.sizes.min(), self.min_size, 1.15, current.sizes.min()):
             return False
-        limit = self.min_distance
-        return limit is None or sure_distances(trial).min() >= limit * distance_margin
+        if self.min_distance is None:
+            return True
+        found, now = (sure_distances(partition).min() for partition in (trial, current))
+        return clears(found, self.min_distance, 1.03, now)
 
     def distinct(self, trial: Partition) -> np.ndarray:
         """Which classes are compact, and several class radii from every other center."""
