@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -37,10 +38,14 @@ def distinct_colors(count: int) -> list[str]:
     return colors_within([ANY] * count)
 
 
-def colors_within(families: Sequence[Tones]) -> list[str]:
-    """A color of each family, all far apart. Those of one family go from dark to bright."""
+def colors_within(families: Sequence[Tones], beside: Sequence[str] = ()) -> list[str]:
+    """A color of each family, far from each other and from those `beside` them.
+
+    Those of one family go from dark to bright.
+    """
     places = {tones: [i for i, t in enumerate(families) if t == tones] for tones in families}
-    colors, taken = [""] * len(families), np.empty((0, 3))
+    colors = [""] * len(families)
+    taken = oklab(np.reshape([list(bytes.fromhex(color[1:])) for color in beside], (-1, 3)))
     # The colors that may be anything come last, and fill the gaps.
     for tones in sorted(places, key=lambda tones: tones == ANY):
         rgb = _members(tones)
@@ -50,8 +55,18 @@ def colors_within(families: Sequence[Tones]) -> list[str]:
         for place, index in zip(
             places[tones], sorted(chosen, key=lambda i: lab[i, 0]), strict=True
         ):
-            colors[place] = "#" + bytes(rgb[index]).hex()
+            colors[place] = _hex(rgb[index])
     return colors
+
+
+@cache
+def colors_of(tones: Tones) -> frozenset[str]:
+    """All that `colors_within` can give for this family."""
+    return frozenset(map(_hex, _members(tones)))
+
+
+def _hex(rgb: np.ndarray) -> str:
+    return "#" + bytes(rgb).hex()
 
 
 def _members(tones: Tones) -> np.ndarray:

@@ -2,36 +2,29 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from isoseg.classmap.colors import ANY, Tones, colors_within
+from isoseg.classmap.colors import ANY, colors_within
 from isoseg.classmap.legend import MapClass
+from isoseg.model.covers import BARE, CLOUD, DENSE, SHADOW, SPARSE, WATER, WETLAND, Cover
 from isoseg.model.reflectance import surface_reflectance
 from isoseg.scene.base import Band
-
-
-@dataclass(frozen=True)
-class Cover:
-    name: str
-    tones: Tones
-
-
-WATER = Cover("Water", Tones((0.44, 0.80), (0.08, 0.15), (235, 256)))
-WETLAND = Cover("Wetland or shallows", Tones((0.52, 0.88), (0.045, 0.11), (180, 215)))
-DENSE = Cover("Dense vegetation", Tones((0.34, 0.70), (0.07, 0.17), (132, 162)))
-SPARSE = Cover("Sparse vegetation", Tones((0.62, 0.93), (0.06, 0.15), (114, 135)))
-BARE = Cover("Bare or built", Tones((0.52, 0.93), (0.04, 0.125), (35, 90)))
-CLOUD = Cover("Cloud or snow", Tones((0.76, 0.95), (0, 0.05), (270, 330)))
-SHADOW = Cover("Shadow", Tones((0.22, 0.48), (0, 0.05), (270, 330)))
 
 DARK = 0.10  # In the infrared, dry ground in sunlight is brighter than this.
 
 
-def suggest_classes(bands: Sequence[Band], centers: np.ndarray) -> tuple[MapClass, ...]:
-    """A class, numbered from 1, for each row of (class, band) values."""
-    covers = _covers(surface_reflectance(bands, centers), len(centers))
+def suggest_classes(
+    bands: Sequence[Band], centers: np.ndarray, whole: np.ndarray | None = None
+) -> tuple[MapClass, ...]:
+    """A class, numbered from 1, for each row of (class, band) values.
+
+    Centers of only a part of a scene show neither its units nor its haze and clouds, so they need
+    those of the `whole`.
+    """
+    every = centers if whole is None else np.vstack([whole, centers])
+    spectra = surface_reflectance(bands, every, len(centers if whole is None else whole))
+    covers = _covers(spectra, len(every))[-len(centers) :]
     colors = colors_within([cover.tones if cover else ANY for cover in covers])
     totals, seen = Counter(covers), Counter[Cover | None]()
     classes = []
@@ -62,13 +55,15 @@ def _cover(
         return CLOUD
     if cloudy and shortest > 0.3:  # Red saturates first.
         return CLOUD
+    if nir < 0.03:  # Leaves give back more, even in shadow, where only the sky lights them.
+        return WATER
     if cloudy and ndvi > 0.3 and nir < (1.2 if ndvi > 0.65 else 1.6) * DARK and not swir1 > 0.12:
         return SHADOW
 
     # Water absorbs infrared. Stems or mud above it give some back.
     if swir1 < 0.02 and nir < DARK and ndvi < 0.4:
         return WATER
-    if (nir < green and nir < 1.5 * DARK and not swir1 > 0.8 * green) or nir < 0.03:
+    if nir < green and nir < 1.5 * DARK and not swir1 > 0.8 * green:
         return WATER
     if nir < 1.2 * DARK and not swir1 > DARK and ndvi < 0.65:
         return WETLAND

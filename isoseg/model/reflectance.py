@@ -20,8 +20,13 @@ BYTE_GAIN = np.array([0.0018, 0.0024, 0.0022, 0.0034, 0.0024])  # Of TM and ETM+
 MOST_BYTE_HAZE = np.array([90, 60, 50, 18, 15]) * BYTE_GAIN  # With the sensor's own zero.
 
 
-def surface_reflectance(bands: Sequence[Band], centers: np.ndarray) -> np.ndarray | None:
-    """(class, role) for each of ROLES, with NaN for a band that is missing."""
+def surface_reflectance(
+    bands: Sequence[Band], centers: np.ndarray, telling: int
+) -> np.ndarray | None:
+    """(class, role) for each of ROLES, with NaN for a band that is missing.
+
+    The first `telling` centers decide the units.
+    """
     roles = [band.role for band in bands]
     if "nir" not in roles:  # Sentinel-2 has only its narrow near infrared at 20 and 60 m.
         roles = ["nir" if role == "nir2" else role for role in roles]
@@ -31,10 +36,13 @@ def surface_reflectance(bands: Sequence[Band], centers: np.ndarray) -> np.ndarra
     values = np.full((len(centers), len(ROLES)), np.nan)
     values[:, known] = centers[:, [roles.index(role) for role in ROLES if role in roles]]
 
-    if _are_landsat_bytes(values):
+    evidence = values[:telling]
+    if _are_landsat_bytes(evidence):
         return _without_haze(values * BYTE_GAIN, MOST_BYTE_HAZE)
-    reflectance = _unscaled(values)
-    return None if reflectance is None else _without_haze(reflectance, MOST_HAZE * _is_hazy(values))
+    reflectance = _unscaled(values, evidence)
+    return (
+        None if reflectance is None else _without_haze(reflectance, MOST_HAZE * _is_hazy(evidence))
+    )
 
 
 def _is_hazy(values: np.ndarray) -> bool:
@@ -50,13 +58,13 @@ def _are_landsat_bytes(values: np.ndarray) -> bool:
     return bool(complete and values.max() <= 255 and blue > max(30, 1.3 * red))
 
 
-def _unscaled(values: np.ndarray) -> np.ndarray | None:
+def _unscaled(values: np.ndarray, evidence: np.ndarray) -> np.ndarray | None:
     # Not swir1: it is resampled, and where it blends with fill a class can hold any value.
-    green_red_nir = values[:, 1:4]
+    green_red_nir = evidence[:, 1:4]
     low, high = green_red_nir.min(), green_red_nir.max()
     if -0.2 < low < 0.5 and high < SATURATED:
         return values
-    if low > 6500 and not _is_hazy(values):  # Landsat Level-2; Level-1 has another scale.
+    if low > 6500 and not _is_hazy(evidence):  # Landsat Level-2; Level-1 has another scale.
         return values * 2.75e-5 - 0.2
     # Any land makes some class this bright; raw counts of 10 or 11 bits stay below it.
     if not (-2000 < low < 4000 and 1500 < high < SATURATED * 10_000):

@@ -3,13 +3,15 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from isoseg.classmap.colors import colors_of, colors_within
 from isoseg.classmap.legend import Legend, LegendRow, MapClass
 from isoseg.classmap.renaming import Renaming
 from isoseg.classmap.tally import Spectra
+from isoseg.model.covers import cover_named, is_suggested
 
 
 @dataclass(frozen=True)
@@ -39,14 +41,31 @@ def plan_recoding(legend: Legend, renamings: Sequence[Renaming]) -> Recoding:
             merges.append((MapClass(row.value, row.name, row.color), [row, *joining]))
     for group in groups.values():
         members = [rows[item.value] for item in group]
-        chosen = (item.color for item in group if item.color not in ("", rows[item.value].color))
-        name, color = group[0].name or members[0].name, next(chosen, members[0].color)
-        merges.append((MapClass(min(row.value for row in members), name, color), members))
+        value, name = min(row.value for row in members), group[0].name or members[0].name
+        given = (item.color for item in group if item.color not in ("", rows[item.value].color))
+        color = next(given, None) or _inherited_color(name, members)
+        merges.append((MapClass(value, name, color), members))
 
     merges.sort(key=lambda merge: merge[0].value)
     targets = {row.value: new.value for new, members in merges for row in members}
     spectra = {new.value: _pooled(members) for new, members in merges}
-    return Recoding(tuple(new for new, _ in merges), targets, spectra)
+    return Recoding(_all_colored([new for new, _ in merges]), targets, spectra)
+
+
+def _inherited_color(name: str, members: list[LegendRow]) -> str:
+    """Empty where the name calls for a color that no member has."""
+    first, cover = members[0], cover_named(name)
+    if not cover or name_key(name) == name_key(first.name) or not is_suggested(first.color):
+        return first.color
+    return next((row.color for row in members if row.color in colors_of(cover.tones)), "")
+
+
+def _all_colored(classes: list[MapClass]) -> tuple[MapClass, ...]:
+    covers = {item.value: cover_named(item.name) for item in classes if not item.color}
+    families = {value: cover.tones for value, cover in covers.items() if cover}
+    colors = colors_within([*families.values()], [item.color for item in classes if item.color])
+    found = dict(zip(families, colors, strict=True))
+    return tuple(replace(item, color=found.get(item.value, item.color)) for item in classes)
 
 
 def _pooled(members: list[LegendRow]) -> tuple[tuple[float, ...], tuple[float, ...]]:

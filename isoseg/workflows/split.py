@@ -118,7 +118,8 @@ def _with_split(
     model: Model, source: ClassMap, scene: Scene, value: int, classifier: Classifier
 ) -> Model:
     existing = plain_classes(source)
-    suggested = suggest_classes(scene.bands, classifier.centers[:, : len(scene.bands)])
+    centers, whole = (fit.centers[:, : len(scene.bands)] for fit in (classifier, model.classifier))
+    suggested = [item.name for item in suggest_classes(scene.bands, centers, whole)]
     parts = new_classes(value, suggested, existing)
     if len(parts) < len(suggested):  # Textbook rules may end above -k.
         raise UsageError(f"-k: the split would give the map more than {MAX_CLASSES} classes")

@@ -1,3 +1,4 @@
+import colorsys
 import csv
 import os
 import subprocess
@@ -115,6 +116,46 @@ def test_a_class_left_out_stays_when_another_joins_it(classified):
         (2, "Class 2", "#020202"),
         (3, "Class 3", color),
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "hues"),
+    [
+        ("water", (190, 230)),
+        ("Forest lakes 2", (190, 230)),
+        ("Salt_marshes", (160, 195)),
+        ("Deciduous FOREST", (80, 160)),
+        ("Cropland", (40, 60)),
+        ("Built-up area", (-25, 15)),
+    ],
+)
+def test_a_well_known_name_gets_a_fitting_color(classified, name, hues):
+    before = [row["color"] for row in read_legend(classified)]
+    rows = recoded(classified, f"value,name,color\n3,{name},{before[2]}\n").legend.rows
+    hue = 360 * colorsys.rgb_to_hsv(*rows[2].rgb)[0]
+    assert (hue - hues[0]) % 360 < hues[1] - hues[0]
+    assert [row.color for row in rows if row.value != 3] == before[:2] + before[3:]
+
+
+@pytest.mark.parametrize("name", ["Non-forest", "Cleared forest", "Seasonal", "Plot 7"])
+def test_other_names_keep_their_color(classified, name):
+    color = read_legend(classified)[2]["color"]
+    assert recoded(classified, f"value,name\n3,{name}\n").legend.rows[2].color == color
+
+
+def test_a_color_that_a_person_gave_outlasts_later_names(classified, tmp_path):
+    first = recoded(classified, "value,name,color\n1,Water,#ff0000\n")
+    assert first.legend.rows[0].color == "#ff0000"
+    (tmp_path / "l.csv").write_text("value,name\n1,Forest\n")
+    second = isoseg.recode(first.path, tmp_path / "l.csv", tmp_path / "second.tif")
+    assert second.legend.rows[0].color == "#ff0000"
+
+
+def test_a_merged_class_takes_the_color_of_the_part_that_fits(classified, tmp_path):
+    first = recoded(classified, "value,name\n1,Sand\n2,River\n")
+    (tmp_path / "l.csv").write_text("value,name\n1,Water\n2,Water\n")
+    second = isoseg.recode(first.path, tmp_path / "l.csv", tmp_path / "second.tif")
+    assert second.legend.rows[0].color == first.legend.rows[1].color
 
 
 def test_another_programs_map(tmp_path):

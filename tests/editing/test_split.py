@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support import patchwork, read_raster, write_raster
+from support import SAMPLE_SCENE, patchwork, read_raster, write_raster
 
 import isoseg
 from isoseg.classmap.legend import MapClass
@@ -22,11 +22,29 @@ def test_a_mixed_class_falls_into_its_covers(tmp_path):
         assert row.mean == pytest.approx(pixels[:, labels == row.value].mean(axis=1))
 
 
+def test_parts_are_named_as_in_the_whole_scene(tmp_path):
+    """Alone, water is too dark to show the scene's units, and a field would pass for haze."""
+    first = isoseg.classify(SAMPLE_SCENE, tmp_path / "map.tif", classes=6)
+    expected = {"Water": ("Water", "Wetland"), "Sparse vegetation": ("Sparse", "Bare")}
+    for name, kinds in expected.items():
+        (value,) = (item.value for item in first.model.classes if item.name == name)
+        result = isoseg.split(first.path, tmp_path / f"{value}.tif", class_=value, classes=3)
+        parts = [item for item in result.model.classes if item.value == value or item.value > 6]
+        assert [item.name.startswith(kinds) for item in parts] == [True] * 3
+
+
+def test_parts_keep_to_their_colors_in_a_crowded_legend():
+    blues = [MapClass(n, f"Water {n}", f"#20{n * 20:02x}{n * 15 + 100:02x}") for n in range(1, 11)]
+    parts = new_classes(1, ["Water"] * 6, blues)
+    assert all(red < green < blue for red, green, blue in (item.rgb for item in parts))
+    assert len({item.color for item in blues[1:] + parts}) == 15
+
+
 def test_new_classes_collide_with_no_other():
     names = {1: "water", 2: "Mixed", 3: "Bare 1", 4: "Class 6", 255: "Bare 3"}
     existing = [MapClass(value, name, "#0000ff") for value, name in names.items()]
     wanted = ["Water", "Bare", "Class 3", "Bare 2", "Cloud"]
-    parts = new_classes(2, [MapClass(0, name, "#0000ff") for name in wanted], existing)
+    parts = new_classes(2, wanted, existing)
     assert [(item.value, item.name) for item in parts] == [
         (2, "Water 2"),
         (5, "Bare 2"),

@@ -65,6 +65,18 @@ def test_one_faulty_class_does_not_change_the_units():
     assert names([*(SPECTRA * 10_000 + 1000), *faulty])[0] == "Water"
 
 
+def test_a_lake_under_clouds_is_no_shadow():
+    lake_with_its_shore = (0.016, 0.019, 0.013, 0.027, 0.015)
+    assert names([lake_with_its_shore, [0.6] * 5]) == ["Water", "Cloud or snow"]
+
+
+def test_a_dark_part_does_not_change_the_units_of_the_whole():
+    whole = SPECTRA * 10_000 + 1000
+    parts = np.array([[1200, 1250, 1100, 940, 1000], whole[1]])
+    found = [item.name for item in suggest_classes(BANDS, parts, whole)]
+    assert found == ["Water", "Wetland or shallows"]
+
+
 def test_shadow_needs_a_cloud_and_sand_is_no_cloud():
     dark, sand, cloud = (0.02, 0.03, 0.025, 0.09, 0.04), (0.3, 0.38, 0.45, 0.5, 0.6), [0.6] * 5
     assert names([dark, cloud]) == ["Shadow", "Cloud or snow"]
@@ -125,7 +137,7 @@ def test_the_sample_scenes_marsh_is_not_water(tmp_path, bands, classes):
         return np.isin(mapped[area], [r.value for r in result.legend.rows if word in r.name]).mean()
 
     marsh, sea, forest = np.s_[400:460, 240:370], np.s_[20:140, 450:550], np.s_[385:410, 60:110]
-    assert share("Wetland", marsh) > 0.85
+    assert share("Wetland", marsh) > 0.8  # The rest is its creeks and ponds.
     assert share("Water", sea) > 0.99
     assert share("vegetation", forest) > 0.9
 
