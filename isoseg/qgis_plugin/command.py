@@ -29,7 +29,8 @@ OF_QGIS = (
 SECONDS_TO_STOP = 3
 STAGE_SHARE = 0.4  # How many stages will come is unknown, so each fills a share of what is left.
 HOW_TO_GET = (
-    'Install it outside QGIS, with pipx install "isoseg[vector]", and run isoseg qgis install.'
+    'Install it outside QGIS, with pipx install ".[vector]" in a clone of isoseg, and run'
+    " isoseg qgis install."
     " Or enter its path under Settings > Options > Processing > Providers > isoseg."
 )
 
