@@ -24,6 +24,10 @@ class ModelError(IsosegError):
     """A model is damaged, or does not fit the scene."""
 
 
+class ClusterError(IsosegError):
+    """The cluster cannot be reached, or cannot do the work."""
+
+
 class MissingExtraError(IsosegError, ImportError):
     """An optional dependency is not installed."""
 

@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager, suppress
 from operator import methodcaller
 from typing import Any
 
-from isoseg.errors import IsosegError, require
+from isoseg.errors import ClusterError, IsosegError, require
 from isoseg.locations import scrub
 from isoseg.parallel import Item, Outcome, Workers, in_order
 from isoseg.version import __version__
@@ -21,10 +21,6 @@ CONNECT_SECONDS = 4
 PATIENCE_SECONDS = 60  # For a worker to come back, once none is left.
 MOST_ITEMS = 16  # In one task, which pays once for scheduling and for opening the files.
 GDAL_CACHE = {"GDAL_CACHEMAX": 16 * 2**20}
-
-
-class ClusterError(IsosegError):
-    """The cluster cannot be reached, or cannot do the work."""
 
 
 class Cluster(Workers):

@@ -14,6 +14,7 @@ from support import patchwork, read_raster, write_raster
 
 import isoseg
 from isoseg import progress, remote
+from isoseg.errors import ClusterError
 from isoseg.scene.handles import Handles
 
 distributed = pytest.importorskip("distributed")
@@ -172,18 +173,18 @@ def test_a_cluster_that_is_empty_or_lost(scene, tmp_path, monkeypatch):
     monkeypatch.setattr(remote, "PATIENCE_SECONDS", 1)
     with scheduler() as client:
         options = scene | {"output": "map.tif", "scheduler": client.scheduler.address}
-        with pytest.raises(remote.ClusterError, match="has no worker"):
+        with pytest.raises(ClusterError, match="has no worker"):
             isoseg.classify(**options)
         with (
             worker(client) as only,
             killing(only),
-            pytest.raises(remote.ClusterError, match="every worker"),
+            pytest.raises(ClusterError, match="every worker"),
         ):
             isoseg.classify(**options)
         with (
             worker(client),
             killing(client.process),
-            pytest.raises(remote.ClusterError, match="lost the"),
+            pytest.raises(ClusterError, match="lost the"),
         ):
             isoseg.classify(**options)
         client.close(timeout=1)
