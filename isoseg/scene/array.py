@@ -70,8 +70,13 @@ def as_bands(data: Any) -> Any:
     """A DataArray of three dimensions, in the order (band, y, x), from any that can be one."""
     if hasattr(data, "data_vars"):  # As odc-stac loads them.
         planes = {name: item for name, item in data.data_vars.items() if item.ndim > 1}
-        gaps = [_nodata(item) for item in planes.values()]
-        data = data[list(planes)].to_dataarray("band").assign_attrs(nodatavals=gaps)
+        data = data[list(planes)].to_dataarray("band")
+        data = data.assign_coords(band=[_variable_name(*pair) for pair in planes.items()])
+        data = data.assign_attrs(
+            nodatavals=[_nodata(item) for item in planes.values()],
+            scales=[item.attrs.get("scale_factor", 1.0) for item in planes.values()],
+            offsets=[item.attrs.get("add_offset", 0.0) for item in planes.values()],
+        )
     spatial = next((pair for pair in SPATIAL if set(pair) <= set(data.dims)), data.dims[-2:])
     others = [dim for dim in data.dims if dim not in spatial]
     longer = [dim for dim in others if data.sizes[dim] > 1]
@@ -102,7 +107,7 @@ def array_scene(data: Any, options: SceneOptions, like: Sequence[Band] | None = 
     places, attrs = [layer.index - 1 for layer in used], data.attrs if labeled else {}
 
     def by_band(plural: str, single: Any) -> list[Any]:
-        each = attrs.get(plural, ())
+        each = _of_bands(data, attrs.get(plural, ())) if labeled else ()
         return [each[place] if len(each) == len(layers) else single for place in places]
 
     scales = by_band("scales", attrs.get("scale_factor", 1.0))
@@ -132,16 +137,27 @@ def _nodata(data: Any) -> Any:
     return next((data.attrs[key] for key in keys if key in data.attrs), None)
 
 
+def _variable_name(name: Any, plane: Any) -> str:
+    """rioxarray calls its variables band_1 and so on, and keeps their names in `long_name`."""
+    described = plane.attrs.get("long_name")
+    numbered = PLACEHOLDER.fullmatch(str(name))
+    return described if numbered and isinstance(described, str) else str(name)
+
+
+def _of_bands(data: Any, listed: Sequence[Any]) -> Sequence[Any]:
+    """rioxarray's lists of attributes stay whole when bands are selected or reordered."""
+    labels = data[data.dims[0]].values.tolist()
+    numbered = data.dims[0] in data.coords and set(labels) <= set(range(1, len(listed) + 1))
+    return [listed[int(label) - 1] for label in labels] if numbered else listed
+
+
 def _names(data: Any) -> list[str]:
     """stackstac and odc-stac name the bands; rioxarray numbers them, and keeps `long_name`."""
     labels = data[data.dims[0]].values.tolist()
     if all(isinstance(label, str) for label in labels):
         return labels
     described = data.attrs.get("long_name", ())
-    described = [described] if isinstance(described, str) else list(described)
-    numbered = data.dims[0] in data.coords and set(labels) <= set(range(1, len(described) + 1))
-    if numbered:  # `long_name` stays whole when bands are selected.
-        described = [described[int(label) - 1] for label in labels]
+    described = _of_bands(data, [described] if isinstance(described, str) else described)
     return (
         [text or "" for text in described] if len(described) == len(labels) else [""] * len(labels)
     )

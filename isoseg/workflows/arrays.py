@@ -1,5 +1,6 @@
 """From a model and an array of pixels to an array of classes."""
 
+import logging
 import tempfile
 from dataclasses import replace
 from functools import partial
@@ -21,6 +22,8 @@ from isoseg.post.editing import check_edits, editor
 from isoseg.scene.array import ArrayScene, array_scene, as_bands, is_array
 from isoseg.scene.glance import FEWEST_PIXELS, MOST_RATIO, level_of
 from isoseg.scene.plan import reading
+
+log = logging.getLogger("isoseg")
 
 
 def predict(model: Model, data: Any, force: bool, options: dict[str, Any]) -> Any:
@@ -135,4 +138,18 @@ def _placed(labels: Any, data: Any, scene: ArrayScene, model: Model) -> Any:
         result.rio.write_crs(scene.grid.crs, data.rio.grid_mapping, inplace=True)
     if scene.grid.transform:
         result.rio.write_transform(scene.grid.transform, inplace=True)
+    if _marks_corners(data):
+        log.warning(
+            "The array's coordinates are pixel corners, which rioxarray takes for centers, so a "
+            'saved map would lie half a pixel off; give stackstac.stack xy_coords="center".'
+        )
     return result
+
+
+def _marks_corners(data: Any) -> bool:
+    """stackstac's default. Its `spec` keeps the true grid, also when the array is cropped."""
+    transform = getattr(data.attrs.get("spec"), "transform", None)
+    if transform is None or "x" not in data.coords:
+        return False
+    column = (float(data.x[0]) - transform.c) / transform.a
+    return bool(abs(column - round(column)) < 1e-3)

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import rasterio
@@ -105,3 +107,27 @@ def test_what_does_not_fit_is_refused(scene):
         isoseg.fit(data.expand_dims(time=2))
     with pytest.raises(UsageError, match="is for files"):
         isoseg.fit(data, bounds="0,0,1,1")
+
+
+@pytest.mark.filterwarnings("ignore:.* differ across bands")
+def test_names_and_scales_follow_their_bands(tmp_path):
+    path = write_raster(tmp_path / "scaled.tif", patchwork(bands=4)[0], NAMES)
+    with rasterio.open(path, "r+") as dataset:
+        dataset.scales, dataset.offsets = [1e-4, 2e-4, 3e-4, 4e-4], [0, -0.1, 0.1, 0.2]
+    data = rioxarray.open_rasterio(path)
+    variables = rioxarray.open_rasterio(path, band_as_variable=True)
+    forms = {"1,2,3,4": variables, "4,3,2,1": data[::-1], "2,4": data.sel(band=[2, 4])}
+    for bands, form in forms.items():
+        found, expected = isoseg.fit(form, classes=4), isoseg.fit(path, classes=4, bands=bands)
+        assert [band.name for band in found.bands] == [band.name for band in expected.bands]
+        assert np.allclose(found.classifier.centers, expected.classifier.centers)
+
+
+def test_corner_coordinates_are_kept_and_pointed_out(scene, mapped, caplog):
+    centers = rioxarray.open_rasterio(scene)[:, 7:, 3:]
+    centers.attrs["spec"] = SimpleNamespace(transform=UTM["transform"])  # As from stackstac.
+    mapped.model.predict(centers, force=True)
+    assert "xy_coords" not in caplog.text
+    corners = centers.assign_coords(x=centers.x - 5, y=centers.y + 5)
+    assert np.array_equal(mapped.model.predict(corners, force=True).x, corners.x)
+    assert "xy_coords" in caplog.text
