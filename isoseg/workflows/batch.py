@@ -28,7 +28,7 @@ from isoseg.workflows.batching.crew import Crew
 from isoseg.workflows.batching.listing import list_scenes
 from isoseg.workflows.batching.maps import MapJob, SceneMap
 from isoseg.workflows.batching.pooling import fit_pooled
-from isoseg.workflows.batching.receipts import RECEIPTS, digest
+from isoseg.workflows.batching.receipts import RECEIPTS, Outputs, digest
 from isoseg.workflows.batching.sharing import SharedModel, as_stored, model_digest
 from isoseg.workflows.batching.survey import Member, check_units, survey
 from isoseg.workflows.classify import Recipe
@@ -136,6 +136,10 @@ def batch(scenes: Inputs, output: str | os.PathLike[str], **options: Any) -> Bat
     maps = {name: done[name] for name in inputs if name in done}
     _need_some(maps)
     areas, mosaic = summing.write_summary(folder, maps, shared=not separate, overwrite=overwrite)
+    if separate and overwrite:  # An earlier run's shared model is not that of these maps.
+        earlier = folder / "model.json"
+        if _identity(earlier) not in map(_identity, recipe.files):
+            Outputs([earlier], None, overwrite).discard()
     if not separate:
         summing.warn_of_seasons(maps)
     shown = {name: public(item) for name, item in inputs.items()}

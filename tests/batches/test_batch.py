@@ -350,3 +350,18 @@ def test_a_local_batch_needs_no_dask(region, tmp_path):
 def test_real_dates(cli, shared, tmp_path):
     code, _, err = cli("batch", shared / "scenes" / "chiapas_*.tif", "-o", tmp_path, "-k", 8)
     assert code == 0 and "share few classes" in err
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_separate_takes_away_the_shared_model_unless_edited(run, tmp_path, edited):
+    assert run("-k", 4)[0] == 0
+    model = tmp_path / "out" / "model.json"
+    model.write_bytes(model.read_bytes() + b" " * edited)
+    assert run("--separate", "-k", 3, "--overwrite")[0] == 0
+    assert model.exists() == edited
+
+
+def test_a_glob_without_a_match_stops_the_batch(run, tmp_path):
+    code, _, err = run(tmp_path / "tilse" / "*.tif")
+    assert code == 1 and "no file matches" in err and "tilse" in err
+    assert not (tmp_path / "out").exists()

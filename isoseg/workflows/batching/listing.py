@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from pathlib import Path, PurePosixPath
 
+from isoseg.errors import InputError
 from isoseg.locations import absolute, is_remote, local_file, public, stem
 from isoseg.scene.products.finding import SIDECARS
 from isoseg.workflows.batching.receipts import receipt_path
@@ -23,10 +24,13 @@ def list_scenes(arguments: list[str], folder: Path) -> dict[str, str]:
 
 
 def _expanded(argument: str) -> list[str]:
-    """Windows' shells expand no globs. One without a match stays, to be reported as missing."""
+    """Windows' shells expand no globs. A missing file stays, to be reported as a scene."""
     if is_remote(argument) or local_file(argument) == argument:
         return [argument]
-    return glob.glob(argument, recursive=True) or [argument]  # noqa: PTH207 - It may be absolute.
+    found = glob.glob(argument, recursive=True)  # noqa: PTH207 - It may be absolute.
+    if not found and "*" in argument:
+        raise InputError(f"no file matches {argument}")
+    return found or [argument]
 
 
 def _scenes_among(found: list[str], folder: Path) -> list[str]:

@@ -94,6 +94,14 @@ class Outputs:
         receipt = Receipt(self.order or "", state, written, facts)
         stage.path(self.receipt_path).write_text(json.dumps(asdict(receipt)))
 
+    def discard(self) -> None:
+        """Remove the files, except those that the user put there or changed."""
+        receipt = self.receipt()
+        for file in self.files:
+            if file.name in receipt.files and _is_own(file, receipt):
+                file.unlink()
+        self.receipt_path.unlink(missing_ok=True)
+
     def leftovers(self) -> list[Path]:
         """What an earlier run wrote beside the main file, and this one does not."""
         receipt = self.receipt()
