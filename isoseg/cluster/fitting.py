@@ -14,8 +14,9 @@ from isoseg.cluster.history import Iteration
 from isoseg.cluster.kernels import nearest
 from isoseg.cluster.loop import Rules, Run, iterate
 from isoseg.cluster.partition import PART, Partition
+from isoseg.cluster.scaling import fit_space
 from isoseg.cluster.selection import best_run
-from isoseg.cluster.space import Space, fit_space
+from isoseg.cluster.space import Space
 from isoseg.cluster.starts import starting_centers
 from isoseg.cluster.textbook import TextbookRules, expected_count
 from isoseg.errors import UsageError

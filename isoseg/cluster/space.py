@@ -4,17 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from isoseg.cluster.groups import spread_within_groups
-from isoseg.errors import UsageError
 from isoseg.jit import kernel
 from isoseg.jit.lanes import LANES, full, load, store
-from isoseg.options.fit import ClusterOptions
-
-TAIL = 0.01  # So much of a band, at each end, may hold any values without changing its scale.
-MOST_FOR_STATISTICS = 200_000
-PCA_ABOVE = 50
-PCA_VARIANCE = 0.99
-PCA_MOST = 16
 
 
 @dataclass(frozen=True)
@@ -74,67 +65,6 @@ class Space:
         return replace(
             self, origin=origin, spread=spread, low=stored(self.low), high=stored(self.high)
         )
-
-
-def fit_space(values: np.ndarray, options: ClusterOptions, strays: int) -> Space:
-    """From (band, point) values, of which up to `strays` may be wild."""
-    if values.shape[1] > MOST_FOR_STATISTICS:
-        values = values[
-            :, np.random.default_rng(0).integers(values.shape[1], size=MOST_FOR_STATISTICS)
-        ]
-    values = np.asarray(values, np.float64, order="C")
-    low = high = None
-    if options.clip:
-        low, high = np.percentile(values, [options.clip, 100 - options.clip], axis=1)
-        values = values.clip(low[:, None], high[:, None])
-
-    tamed = _winsorized(values, max(int(TAIL * values.shape[1]), strays))
-    origin, spread = tamed.mean(axis=1), np.ones(len(values))
-    if options.scaling == "zscore":
-        # The mean absolute deviation: clouds and sand inflate it far less than a root of squares.
-        middle = np.median(tamed, axis=1, keepdims=True)
-        spread = np.abs(tamed - middle).mean(axis=1) * np.sqrt(np.pi / 2)  # 1 for a unit Gaussian.
-    elif options.scaling == "minmax":
-        spread = np.ptp(values, axis=1)
-    elif options.scaling == "unit":
-        origin, spread = 0 * origin, spread * np.linalg.norm(tamed, axis=0).mean()
-    # The deviation of a constant band is rounding noise at most.
-    spread = np.where(spread > 1e-14 * np.abs(origin), spread, np.maximum(np.abs(origin), 1))
-    # A threshold is given in plain z-scores, and must keep that meaning.
-    untuned = (options.max_std, options.min_distance, options.tolerance) == (None, None, None)
-    if options.scaling == "zscore" and untuned and len(values) <= PCA_ABOVE:
-        spread = spread_within_groups(values, origin, spread)
-    if options.scaling == "unit" and 1 in (len(values), options.pca):
-        raise UsageError("--scaling unit compares angles, which takes two dimensions or more")
-    rounded = origin.astype(np.float32)
-    origin = np.where(np.abs(rounded - origin) < 1e-3 * spread, rounded, origin)
-    components = _components(values, origin, spread, options.pca, strays)
-    return Space(origin, spread, low, high, components, options.scaling == "unit")
-
-
-def _winsorized(values: np.ndarray, tail: int) -> np.ndarray:
-    """With the `tail` most extreme values at each end pulled in, unless nothing else varies."""
-    tamed = values.copy()
-    for band in tamed:
-        low, high = np.partition(band, tail)[tail], np.partition(band, -1 - tail)[-1 - tail]
-        if low < high:
-            band.clip(low, high, out=band)
-    return tamed
-
-
-def _components(
-    values: np.ndarray, origin: np.ndarray, spread: np.ndarray, count: int | None, strays: int
-) -> np.ndarray | None:
-    if count == 0 or (count is None and len(values) <= PCA_ABOVE):
-        return None
-    if count is not None and count > len(values):
-        raise UsageError(f"--pca: {count} components cannot come from {len(values)} bands")
-    scaled = (_winsorized(values, strays) - origin[:, None]) / spread[:, None]
-    variances, axes = np.linalg.eigh(scaled @ scaled.T)
-    if count is None:
-        needed = np.searchsorted(variances[::-1].cumsum(), PCA_VARIANCE * variances.sum()) + 1
-        count = int(np.clip(needed, PCA_MOST // 2, PCA_MOST))
-    return np.ascontiguousarray(axes.T[::-1][:count])
 
 
 @kernel

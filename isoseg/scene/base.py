@@ -79,7 +79,9 @@ class Scene(ABC):
     def values(self, stored: np.ndarray) -> np.ndarray:
         """(band, pixel) stored numbers in band units."""
         scales, offsets = np.array([(band.scale, band.offset) for band in self.bands]).T
-        return stored * scales[:, None] + offsets[:, None]
+        values = stored * scales[:, None]
+        values += offsets[:, None]
+        return values
 
     def __enter__(self) -> Self:
         return self

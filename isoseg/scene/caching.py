@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable
 import numpy as np
 from rasterio.windows import Window, intersection
 
+from isoseg.grid import within
 from isoseg.scene.base import Scene, SceneView, Tile, all_of
 
 DEFAULT_BYTES = 128 * 2**20
@@ -69,7 +70,7 @@ class CachedScene(SceneView):
             for left in range(columns[0] // width * width, columns[1], width):
                 block = Window(left, top, width, height).crop(self.grid.height, self.grid.width)
                 tile, shared = self._block(block), intersection(block, window)
-                source, target = _within(shared, block), _within(shared, window)
+                source, target = within(shared, block), within(shared, window)
                 pixels[:, *target] = tile.pixels[:, *source]
                 if tile.valid is not None:
                     valid[target] = tile.valid[source]
@@ -81,8 +82,3 @@ class CachedScene(SceneView):
     def close(self) -> None:
         self._cache.clear()
         super().close()
-
-
-def _within(part: Window, whole: Window) -> tuple[slice, slice]:
-    left, top = part.col_off - whole.col_off, part.row_off - whole.row_off
-    return Window(left, top, part.width, part.height).toslices()

@@ -44,7 +44,10 @@ def choose(
         chosen = [layer for layer in layers if not layer.unused]
     if like is not None:
         offered = chosen if wanted else [layer for layer in layers if not layer.is_mask]
-        return _match(like, chosen, offered, bool(wanted), scene)
+        matched = _match(like, chosen, offered, bool(wanted), scene)
+        for layer, band in zip(matched, like, strict=True):  # The model's features go by role.
+            layer.role = layer.role or band.role
+        return matched
     if not chosen:
         raise InputError(
             f"{scene} has no band to classify; choose from {_listed(layers)} with --bands"

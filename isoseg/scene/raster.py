@@ -65,7 +65,8 @@ class Raster:
 def _no_bands(name: str, subdatasets: list[str]) -> InputError:
     if not subdatasets:
         return InputError(f"{name} has no bands")
-    listed = " ".join(f'"{public(item)}"' for item in subdatasets)
+    plain = (item.replace('"', "") for item in subdatasets)  # rasterio 1.5 quotes the file.
+    listed = " ".join(f'"{public(item)}"' for item in plain)
     return InputError(f"{name} holds subdatasets; give one or more of them as the input: {listed}")
 
 

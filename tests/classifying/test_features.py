@@ -77,3 +77,13 @@ def test_a_feature_names_the_band_that_it_lacks(cli, tmp_path, pixels):
     scene = write_raster(tmp_path / "scene.tif", pixels)
     code, _, err = cli("classify", scene, "-o", tmp_path / "map.tif", "--features", "ndvi")
     assert code == 2 and "nir and red" in err
+
+
+def test_a_model_gives_its_roles_to_unnamed_bands(tmp_path, pixels):
+    named, bare = (
+        write_raster(tmp_path / "a.tif", pixels, NAMES),
+        write_raster(tmp_path / "b.tif", pixels),
+    )
+    first = isoseg.classify(named, tmp_path / "first.tif", classes=5, features="ndvi")
+    second = isoseg.classify(bare, tmp_path / "second.tif", model=first.model)
+    assert (read_raster(first.path) == read_raster(second.path)).all()
