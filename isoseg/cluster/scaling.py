@@ -35,7 +35,9 @@ def _origin_and_spread(
     values: np.ndarray, options: ClusterOptions, strays: int
 ) -> tuple[np.ndarray, np.ndarray]:
     tail = max(int(TAIL * values.shape[1]), strays)
-    origin, spread = np.array([_mean_and_deviation(band, tail) for band in values]).T.copy()
+    figures = np.array([_mean_and_deviation(band, tail) for band in values])
+    origin: np.ndarray = figures[:, 0]
+    spread: np.ndarray = figures[:, 1]
     if options.scaling == "minmax":
         spread = np.ptp(values, axis=1)
     elif options.scaling == "unit":

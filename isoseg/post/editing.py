@@ -58,13 +58,13 @@ def check_edits(edits: Iterable[Edit], grid: Grid, options: RunOptions) -> None:
     """Refuse now what could not be done on this grid."""
     for edit in edits:
         if isinstance(edit, Segments):
-            _step(edit, grid)
+            segment_step(edit, grid)
         elif isinstance(edit, Sieve):
             in_pixels(edit.min_area, grid, "--min-area")
             check_room(grid, options)
 
 
-def _step(edit: Segments, grid: Grid) -> int:
+def segment_step(edit: Segments, grid: Grid) -> int:
     pixels = in_pixels(edit.size, grid, "--segments")
     if not 4 <= pixels <= LONGEST_STEP**2:
         raise UsageError(
@@ -105,7 +105,7 @@ class Editor:
                 return partial(self._majority, labels, edit.side)
             case Segments():
                 assert scene and classifier
-                segmenter = Segmenter(labels, scene, classifier, _step(edit, self.grid))
+                segmenter = Segmenter(labels, scene, classifier, segment_step(edit, self.grid))
                 return self.store(self.tiles(segmenter, "Segmenting", segmenter.windows))
             case Sieve():
                 return self._sieve(labels, edit)

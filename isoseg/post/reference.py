@@ -118,10 +118,6 @@ def _from_features(class_map: ClassMap, path: str, field: str | None) -> Samples
     field = field or (checkpoints.LABEL if drawn else _class_field(path, fields))
     geometries, values = read_features(path, class_map.grid.crs, field)
     assert values is not None
-    if not len(geometries):
-        raise InputError(
-            f"the coordinates of {public(path)} do not fit its CRS; assign the right one"
-        )
     names, labels = number_labels(values)
     if not names:
         raise InputError(

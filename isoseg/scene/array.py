@@ -102,8 +102,6 @@ def array_scene(data: Any, options: SceneOptions, like: Sequence[Band] | None = 
     layers = _layers(_names(data) if labeled else [""] * len(data), options)
     used = choose(layers, options.bands, like, NAME)
     check_band_count(len(used), NAME)
-    for layer, band in zip(used, like or (), strict=False):  # The model's features go by role.
-        layer.role = layer.role or band.role
     places, attrs = [layer.index - 1 for layer in used], data.attrs if labeled else {}
 
     def by_band(plural: str, single: Any) -> list[Any]:

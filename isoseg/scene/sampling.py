@@ -111,7 +111,7 @@ def scene_candidates(
 
 def no_valid_pixel(scene: Scene) -> InputError:
     return InputError(
-        f"{scene.name} has no pixel that is valid in every chosen band; `isoseg info` shows "
+        f"{scene.name} has no pixel that is clear and valid in every chosen band; `isoseg info` shows "
         "what is left out, and --keep-clouds or --nodata none keeps more"
     )
 

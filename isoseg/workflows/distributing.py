@@ -26,7 +26,7 @@ from isoseg.options.batch import SchedulerOptions
 from isoseg.options.run import RunOptions
 from isoseg.options.scene import SceneOptions
 from isoseg.parallel import Outcome, Workers
-from isoseg.post.editing import Editor, Labels, _step
+from isoseg.post.editing import Editor, Labels, segment_step
 from isoseg.post.segments import HALO_STEPS, Segmenter
 from isoseg.scene.assembling import assemble
 from isoseg.scene.base import Band, Scene
@@ -107,7 +107,7 @@ class ClusterEditor(Editor):
         if isinstance(edit, Split):
             return self._on_cluster(partial(_split, edit, self.scene), labels, self.windows, 0)
         if isinstance(edit, Segments):
-            step = _step(edit, self.grid)
+            step = segment_step(edit, self.grid)
             windows = Segmenter(labels, self.scene, classifier, step).windows
             work = partial(_segmented, self.scene, classifier, step)
             return self._on_cluster(work, labels, windows, HALO_STEPS * step)
