@@ -111,8 +111,8 @@ def scene_candidates(
 
 def no_valid_pixel(scene: Scene) -> InputError:
     return InputError(
-        f"{scene.name} has no pixel that is clear and valid in every chosen band; `isoseg info` shows "
-        "what is left out, and --keep-clouds or --nodata none keeps more"
+        f"{scene.name} has no pixel that is clear and valid in every chosen band; `isoseg info` "
+        "shows what is left out, and --keep-clouds or --nodata none keeps more"
     )
 
 
