@@ -18,6 +18,7 @@ PARTS = {
     "whole_runs": ("headline", "suites", "start_up", "inputs", "decoding", "growth"),
     "features": ("options", "commands", "editing"),
     "arrays": ("kernel", "fits", "quality"),
+    "batches": ("batches",),
 }
 HOMES = {part: module for module, parts in PARTS.items() for part in parts}
 

@@ -133,7 +133,7 @@ def _reads_back(path: Path, grid: Grid, checksums: Mapping[Window, int]) -> bool
 
     blocks = list(checksums)
     with Workers(2) as workers:
-        batches = (blocks[start : start + 32] for start in range(0, len(blocks), 32))
+        batches = (blocks[start : start + 128] for start in range(0, len(blocks), 128))
         intact = all(workers.map(agree, batches))
     with rasterio.open(path) as dataset:
         levels = len(dataset.overviews(1))

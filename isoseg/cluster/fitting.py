@@ -71,7 +71,7 @@ def cluster(
     points, cells = _prepare(everything, space, options, strays)
 
     with Workers(threads) as workers:
-        mapper = workers.map if threads > 1 and points.shape[1] > 2 * PART else map
+        mapper = workers.map if threads > 1 and points.shape[1] > PART else map
         runs = []
         for attempt in range(options.restarts):
             random = np.random.default_rng([options.seed, attempt])

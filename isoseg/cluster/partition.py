@@ -8,7 +8,7 @@ import numpy as np
 
 from isoseg.cluster.kernels import reassign
 
-PART = 2**16  # Fixed, so that sums are the same on any number of threads.
+PART = 2**16  # The most points in a part. Fixed, so that threads do not change the sums.
 UNWEIGHTED = np.empty(0)
 
 
@@ -26,7 +26,8 @@ class Partition:
         self.points, self.weights, self.spherical, self._map = points, weights, spherical, mapper
         self._anchors = anchors
         count = points.shape[1]
-        self._parts = [range(start, min(start + PART, count)) for start in range(0, count, PART)]
+        parts = -(-count // PART)
+        self._parts = [range(count * n // parts, count * (n + 1) // parts) for n in range(parts)]
         self.restart(centers)
 
     def restart(self, centers: np.ndarray) -> None:

@@ -1,5 +1,6 @@
 """Fits a run into its memory budget: tile size, threads, and which tiles are kept."""
 
+import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -17,6 +18,7 @@ TILE_BYTES = 8 * 2**20  # Large enough to hide Python's overhead, and to get hug
 TILE_PIXELS = 2**20
 GDAL_CACHE_BYTES = 16 * 2**20  # Its default, 5% of RAM, would only hold what is never read again.
 TILES_PER_THREAD = 4  # One being decoded, GDAL's copies of it, and results that wait their turn.
+BLOCKS_BEYOND_BUDGET = 3  # As the manual says.
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,8 @@ def plan_reading(scene: Scene, options: RunOptions, reserved: int = 0) -> Plan:
 
     thread_bytes = TILES_PER_THREAD * windows.rows.step * windows.columns.step * (pixel_bytes + 2)
     threads = max(min(options.thread_count, budget // thread_bytes, len(windows)), 1)
-    return Plan(windows, threads, max(budget - threads * thread_bytes, 0))
+    allowance = BLOCKS_BEYOND_BUDGET * math.prod(scene.block_shape) * pixel_bytes
+    return Plan(windows, threads, max(min(budget + allowance - threads * thread_bytes, budget), 0))
 
 
 def least_bytes(scene: Scene) -> int:

@@ -10,11 +10,13 @@ from collections.abc import Sequence
 import numpy as np
 from rasterio.windows import Window
 
+from isoseg.parallel import Workers
 from isoseg.scene.raster import HUGE, Raster
 
 WHOLE_VALUES = 2**22  # A smaller area is looked at in full.
 PATCH_SIDE = 128
 DENSITIES = (3, 7, 15)  # Patches along a side. More are tried only while all of them are blank.
+LARGEST_PAIRED_BLOCK = 128 * 2**20  # Two larger ones at once could break the memory limit.
 FILL_VALUES = (0, 255, 65535, -9999, -32768)
 MOST_CODES = 12  # As many as Sentinel-2's SCL has.
 HIGHEST_CODE = 31
@@ -33,14 +35,27 @@ class Probe:
         if missing := [index for index in indexes if index not in self._patches]:
             for density in DENSITIES[-1 if self.windows else 0 :]:
                 windows = self.windows or self._spread(density)
-                with self.raster.handles.borrow() as dataset:
-                    found = [self.raster.pixels(dataset, missing, window) for window in windows]
+                found = self._read(missing, windows)
                 if len(found) == 1 or any(_varies(patch) for patch in found):
                     break
             self.windows = windows
             for place, index in enumerate(missing):
                 self._patches[index] = [patch[place] for patch in found]
         return [self._patches[index] for index in indexes]
+
+    def _read(self, indexes: Sequence[int], windows: list[Window]) -> list[np.ndarray]:
+        raster = self.raster
+
+        def read(window: Window) -> np.ndarray:
+            with raster.handles.borrow() as dataset:
+                return raster.pixels(dataset, indexes, window)
+
+        # A patch costs a whole block, which for JPEG 2000 or many bands is much of a short run.
+        block_bytes = math.prod(raster.block_shapes[0]) * raster.count * raster.dtype([1]).itemsize
+        if not (raster.slow_to_decode and len(windows) > 1 and block_bytes <= LARGEST_PAIRED_BLOCK):
+            return list(map(read, windows))
+        with Workers(2) as workers:
+            return list(workers.map(read, windows))
 
     def _spread(self, density: int) -> list[Window]:
         """Corners first of all: whatever surrounds a convex footprint holds one of them."""

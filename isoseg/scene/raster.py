@@ -118,7 +118,10 @@ class RasterScene(Scene):
             if not (gaps or floats):
                 continue
             # Most tiles have no gap, which their range shows faster than a comparison does.
-            low, high = band.min(), band.max()
+            low = band.min()
+            if not floats and gaps[-1] < low:
+                continue
+            high = band.max()
             masks = [band != gap for gap in gaps if not (gap < low or gap > high)]
             if floats and not -self._limit < low <= high < self._limit:
                 masks.append(np.abs(band) < band.dtype.type(self._limit))
