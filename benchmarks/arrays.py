@@ -1,6 +1,5 @@
 """The kernels and `isoseg.isodata`, beside scikit-learn and faiss."""
 
-import statistics
 from functools import partial
 
 import faiss
@@ -90,7 +89,7 @@ def quality(bench):
         "Time over theirs",
     )
     table("Class counts, and inertia at 5, 10 and 20 classes", *columns)
-    excess, times = [], []
+    every = []
     for path in sorted(
         [*bench.data.glob("labelled/*/image.tif"), *bench.data.glob("scenes/*.tif")]
     ):
@@ -107,7 +106,13 @@ def quality(bench):
             ours = seconds(partial(isoseg.isodata, rows, classes))
             own.append((result.inertia / peer.inertia_ - 1, ours / theirs))
         name = path.parent.name if path.stem == "image" else path.stem
-        means = np.mean(own, axis=0)
-        row(name, f"{min(counts)} to {max(counts)}", f"{means[0]:+.2%}", f"{means[1]:.2f}")
-        excess, times = excess + [e for e, _ in own], times + [t for _, t in own]
-    row("Mean", "", f"{statistics.mean(excess):+.2%}", f"{statistics.mean(times):.2f}")
+        row(name, f"{min(counts)} to {max(counts)}", *_means(own))
+        every += own
+    row("Mean", "", *_means(every))
+
+
+def _means(fits):
+    if not fits:
+        return "Keeps a rare cover", ""
+    excess, time = np.mean(fits, axis=0)
+    return f"{excess:+.2%}", f"{time:.2f}"

@@ -1,7 +1,6 @@
 """Each option and each command, on a small and a large input, by command line and from Python."""
 
 import json
-import logging
 
 import rasterio
 from rasterio.warp import transform_geom
@@ -45,7 +44,6 @@ def write_mask(scene, path):
 
 
 def options(bench):
-    logging.getLogger("isoseg").setLevel(logging.ERROR)
     scenes, output = (SAMPLE, bench.build(TILES)), bench.scratch / "map.tif"
     columns = "Small: command", "Python", "Large: command", "Python", "Large, over plain"
     table("Options of classify, -k 10, in seconds", "Option", *columns)
@@ -88,7 +86,6 @@ def _calls(scene, folder):
 
 
 def commands(bench):
-    logging.getLogger("isoseg").setLevel(logging.ERROR)
     scene, folders = bench.build(S2), [bench.scratch / name for name in ("small", "large")]
     for folder in folders:
         folder.mkdir(exist_ok=True)

@@ -7,6 +7,7 @@ docs/performance.md lists what else is needed.
 """
 
 import argparse
+import logging
 import warnings
 from dataclasses import dataclass
 from importlib import import_module
@@ -44,6 +45,7 @@ def main():
         parser.error(f"no such part: {', '.join(unknown)}")
 
     warnings.simplefilter("ignore", NotGeoreferencedWarning)
+    logging.getLogger("isoseg").setLevel(logging.ERROR)
     arguments.scratch.mkdir(parents=True, exist_ok=True)
     bench = Bench(arguments.data, arguments.scratch, arguments.rounds)
     for part in arguments.parts or HOMES:

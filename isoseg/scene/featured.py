@@ -7,6 +7,7 @@ from rasterio.windows import Window
 
 from isoseg.cluster.features import FEATURES, Patch, feature_bands
 from isoseg.scene.base import Band, Scene, SceneView, Tile
+from isoseg.scene.caching import BlockCache, CachedScene
 
 PART_SIDE = 256  # Features take many times the memory of their pixels, so a tile is done in parts.
 
@@ -35,6 +36,14 @@ class FeaturedScene(SceneView):
         self.bands += tuple(Band(name) for name in added)
         self.dtype = np.result_type(source.dtype, np.float32)
         self._halo = max(FEATURES[name].halo for name in features.names)
+        self._cache = BlockCache()
+        if self._halo and self.block_shape[1] < self.grid.width:  # Halos reach into other blocks.
+            self.source = CachedScene(source, self._cache, rows=3)
+
+    def limit_cache(self, allowed: int) -> int:
+        taken = self.source.limit_cache(allowed)
+        self._cache.allowed = allowed - taken
+        return taken + self._cache.capacity
 
     def read(self, window: Window) -> Tile:
         wide, inner = self.grid.widen(window, self._halo)

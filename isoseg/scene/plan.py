@@ -19,6 +19,7 @@ TILE_PIXELS = 2**20
 GDAL_CACHE_BYTES = 16 * 2**20  # Its default, 5% of RAM, would only hold what is never read again.
 TILES_PER_THREAD = 4  # One being decoded, GDAL's copies of it, and results that wait their turn.
 BLOCKS_BEYOND_BUDGET = 3  # As the manual says.
+EXTRA_BYTES = 140 * 2**20  # The libraries and buffers of features, cleaning, a COG or the report.
 
 
 @dataclass(frozen=True)
@@ -66,12 +67,14 @@ def reading(
     options: RunOptions,
     *,
     keep: bool = False,
+    extras: int = 0,
     reserved: int = 0,
     pool: Workers | None = None,
 ) -> Iterator[Reading]:
     """Set up passes over `scene`. With `keep`, later passes decode only what did not fit.
 
-    The passes get threads of their own, unless there is a `pool` to share.
+    Less is kept for each of the `extras`, the steps beyond plain classifying. The passes get
+    threads of their own, unless there is a `pool` to share.
     """
     plan = plan_reading(scene, options, reserved)
     if pool and pool.remote:
@@ -82,7 +85,8 @@ def reading(
         rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE_BYTES),
         nullcontext(pool) if pool else Workers(plan.threads) as workers,
     ):
-        yield Reading(KeptTiles(scene, plan.spare_bytes) if keep else scene, plan.windows, workers)
+        room = plan.spare_bytes - extras * EXTRA_BYTES
+        yield Reading(KeptTiles(scene, room) if keep else scene, plan.windows, workers)
 
 
 class KeptTiles(SceneView):

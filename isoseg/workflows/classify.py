@@ -137,14 +137,17 @@ class Recipe:
         self, scene: Scene, source: dict[str, Any], pool: Workers | None
     ) -> Iterator[tuple[Model, Reading]]:
         keep = not self.sieves  # Kept tiles would take the memory that the sieve needs.
+        extras = bool(self.all_edits) + self.report + self.layout.cog
         if self.given is None:
-            with fitted(scene, self.settings, source, keep=keep, pool=pool) as (model, pixels):
+            fitting = fitted(scene, self.settings, source, keep=keep, extras=extras, pool=pool)
+            with fitting as (model, pixels):
                 yield model.edited(*self.edits), pixels
         else:
             jit.warm_up()
             model = replace(self.given, source=source).edited(*self.edits)
             featured, keep = model.features.added_to(scene), keep and bool(model.map_edits)
-            with reading(featured, self.settings.run, keep=keep, pool=pool) as pixels:
+            run, extras = self.settings.run, extras + bool(model.features.names)
+            with reading(featured, run, keep=keep, extras=extras, pool=pool) as pixels:
                 yield model, pixels
 
 

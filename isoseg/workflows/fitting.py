@@ -59,6 +59,7 @@ def fitted(
     source: dict[str, Any],
     *,
     keep: bool,
+    extras: int = 0,
     pool: Workers | None = None,
 ) -> Iterator[tuple[Model, Reading]]:
     """Fit a model, and offer the scene with its features for another pass."""
@@ -74,7 +75,10 @@ def fitted(
 
     features = with_ranges(features, plain_sample)
     featured, keep = features.added_to(scene), keep or settings.sample.refine > 0
-    with reading(featured, settings.run, keep=keep, reserved=reserved, pool=pool) as pixels:
+    extras += bool(features.names)
+    with reading(
+        featured, settings.run, keep=keep, extras=extras, reserved=reserved, pool=pool
+    ) as pixels:
         sample = draw_sample(pixels, size, settings.cluster.seed)
         model = fit_sample(sample, scene.bands, features, settings, source)
         offsets = partial(scene_offsets, pixels)

@@ -61,7 +61,9 @@ def split(map: str | os.PathLike[str], output: str | os.PathLike[str], **options
         reserved = sample_bytes(featured, size, run.memory)
 
         def write(path: Path) -> tuple[Legend, Model]:
-            with reading(featured, run, keep=True, reserved=reserved) as pixels:
+            with reading(
+                featured, run, keep=True, extras=1 + bool(model.features.names), reserved=reserved
+            ) as pixels:
                 members = replace(pixels, scene=ClassScene(pixels.scene, labels, value))
                 classifier = _fit(members, size, settings, len(scene.bands), value)
                 edited = _with_split(model, source, scene, value, classifier)

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 from rasterio.windows import Window
@@ -9,6 +11,7 @@ from isoseg.options.fit import FEATURES
 from isoseg.options.scene import SceneOptions
 from isoseg.scene.featured import FeatureSet
 from isoseg.scene.opening import open_scene
+from isoseg.scene.raster import RasterScene
 
 NAMES = ["blue", "green", "red", "nir"]
 
@@ -18,8 +21,8 @@ def pixels():
     return read_raster(SAMPLE_SCENE, None)[[0, 1, 2, 6], :90, :300]
 
 
-def featured(folder, pixels, name):
-    path = write_raster(folder / "scene.tif", pixels, NAMES, nodata=0)
+def featured(folder, pixels, name, **layout):
+    path = write_raster(folder / "scene.tif", pixels, NAMES, nodata=0, **layout)
     return FeatureSet((name,), (0,) * 4, (4000,) * 4).added_to(open_scene(path, SceneOptions()))
 
 
@@ -37,6 +40,20 @@ def test_no_seam_at_tile_edges(tmp_path, pixels, name):
             tile, (rows, columns) = scene.read(window), window.toslices()
             valid = pixels[0, rows, columns] > 0
             assert (tile.pixels[4:, valid] == whole[:, rows, columns][:, valid]).all()
+
+
+def test_a_halo_decodes_no_block_again(tmp_path, pixels, monkeypatch):
+    whole, decoded, read = computed(tmp_path, pixels, "smooth"), Counter(), RasterScene.read
+
+    def counting(self, window):
+        decoded[window] += 1
+        return read(self, window)
+
+    with featured(tmp_path, pixels, "smooth", tiled=True, blockxsize=32, blockysize=32) as scene:
+        monkeypatch.setattr(RasterScene, "read", counting)
+        for window in scene.grid.tiling(32, 64):
+            assert (scene.read(window).pixels[4:] == whole[:, *window.toslices()]).all()
+        assert decoded == Counter(scene.grid.tiling(32, 32))
 
 
 def test_features_equal_their_definitions(tmp_path, pixels):
