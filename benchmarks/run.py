@@ -20,6 +20,7 @@ PARTS = {
     "features": ("options", "commands", "editing"),
     "arrays": ("kernel", "fits", "quality"),
     "batches": ("batches",),
+    "plugin": ("plugin",),
 }
 HOMES = {part: module for module, parts in PARTS.items() for part in parts}
 

@@ -105,7 +105,10 @@ def inputs(bench):
 
 def decoding(bench):
     table("Where decoding dominates", "Input", "isoseg", "Start-up and one decode", "Ratio")
-    cases = {"JPEG 2000 stack": [Recipe("stack.jp2", 4096, compress="jp2")]}
+    cases = {
+        f"JPEG 2000 stack, {side} x {side}": [Recipe(f"stack-{side}.jp2", side, compress="jp2")]
+        for side in (4096, 10980)
+    }
     for title, ending, codec, side in (
         ("JPEG 2000", "jp2", "jp2", 4096),
         ("DEFLATE", "tif", "deflate", 10980),
@@ -124,6 +127,6 @@ def decoding(bench):
 def growth(bench):
     scenes = bench.build(S2), bench.build(Recipe("tenfold.tif", 34722))
     commands = [classify(bench, scene, classes=10, memory="256M") for scene in scenes]
-    one, ten = side_by_side(commands, 1)
+    one, ten = side_by_side(commands, bench.rounds)
     table("Ten times the pixels, --memory 256M", "One tile", "Ten times", "Time", "Memory")
     row(one, ten, f"{ten.seconds / one.seconds:.1f}", f"{ten.megabytes / one.megabytes:.2f}")
