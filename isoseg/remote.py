@@ -105,8 +105,8 @@ class Cluster(Workers):
             if version != __version__:
                 has = f"isoseg {version}" if version else "no isoseg"
                 raise ClusterError(
-                    f"the worker {worker} has {has}; on every worker, run: "
-                    f'pip install "isoseg[dask]=={__version__}"'
+                    f"the worker {worker} has {has}; on every worker, install isoseg "
+                    f"{__version__} with its extra dask"
                 )
             if missing:
                 raise ClusterError(

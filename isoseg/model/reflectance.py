@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from isoseg.scene.base import Band
+from isoseg.scene.sensors import with_nir
 
 ROLES = ("blue", "green", "red", "nir", "swir1")
 NEEDED = {"green", "red", "nir"}
@@ -27,9 +28,7 @@ def surface_reflectance(
 
     The first `telling` centers decide the units.
     """
-    roles = [band.role for band in bands]
-    if "nir" not in roles:  # Sentinel-2 has only its narrow near infrared at 20 and 60 m.
-        roles = ["nir" if role == "nir2" else role for role in roles]
+    roles = with_nir([band.role for band in bands])
     if not set(roles) >= NEEDED:
         return None
     known = np.array([role in roles for role in ROLES])

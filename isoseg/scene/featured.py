@@ -8,6 +8,7 @@ from rasterio.windows import Window
 from isoseg.cluster.features import FEATURES, Patch, feature_bands
 from isoseg.scene.base import Band, Scene, SceneView, Tile
 from isoseg.scene.caching import BlockCache, CachedScene
+from isoseg.scene.sensors import with_nir
 
 PART_SIDE = 256  # Features take many times the memory of their pixels, so a tile is done in parts.
 
@@ -27,11 +28,9 @@ class FeaturedScene(SceneView):
     def __init__(self, source: Scene, features: FeatureSet) -> None:
         super().__init__(source)
         self._features = features
-        self._roles = [band.role for band in source.bands]
+        self._roles = with_nir([band.role for band in source.bands])
         if self._roles == [None] * 3 and features.names == ("lab",):  # A plain color picture.
             self._roles = ["red", "green", "blue"]
-        if "nir" not in self._roles:  # Sentinel-2 has only B8A at 20 and 60 m.
-            self._roles = ["nir" if role == "nir2" else role for role in self._roles]
         added = feature_bands(features.names, [band.name for band in source.bands], self._roles)
         self.bands += tuple(Band(name) for name in added)
         self.dtype = np.result_type(source.dtype, np.float32)

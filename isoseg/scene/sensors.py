@@ -107,6 +107,11 @@ def roles_of(names: Sequence[str], sensor: Sensor | None = None) -> list[str | N
     return [spelled_role(name) or role for name, role in zip(names, coded, strict=True)]
 
 
+def with_nir(roles: Sequence[str | None]) -> list[str | None]:
+    """The narrow near infrared stands in for the broad, which Sentinel-2 lacks at 20 and 60 m."""
+    return ["nir" if role == "nir2" and "nir" not in roles else role for role in roles]
+
+
 def are_sentinel2(names: Sequence[str]) -> bool:
     """B2 may be any sensor's, but B8A is not, nor are B08, B11 and B12 in Sentinel-2's company."""
     codes = {band_code(name) for name in names} - {None}
