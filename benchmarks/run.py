@@ -16,7 +16,7 @@ from pathlib import Path
 from rasterio.errors import NotGeoreferencedWarning
 
 PARTS = {
-    "whole_runs": ("headline", "suites", "start_up", "inputs", "decoding", "growth"),
+    "whole_runs": ("headline", "start_up", "inputs", "decoding", "growth"),
     "features": ("options", "commands", "editing"),
     "arrays": ("kernel", "fits", "quality"),
     "batches": ("batches",),

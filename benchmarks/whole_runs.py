@@ -56,24 +56,17 @@ def headline(bench):
     commands = {
         "isoseg": ours,
         "isoseg --classifier maxlik": maxlik,
-        "isoseg --memory 256M": [*ours, "--memory", "256M"],
         "scikit-learn": sklearn(bench, scene, 10),
         "Start-up and one decode": python_peer("decode.py", scene),
     }
     costs = dict(zip(commands, side_by_side(commands.values(), bench.rounds + 2), strict=True))
+    for name in "grass", "saga":
+        costs[name.upper()] = run(
+            shell_peer(f"peer_{name}.sh", scene, bench.scratch / "peer.tif", 10)
+        )
     table("A full Sentinel-2 tile, -k 10", "Program", "Cost", "Time over isoseg's")
     for name, cost in costs.items():
         row(name, cost, f"{cost.seconds / costs['isoseg'].seconds:.2f}")
-
-
-def suites(bench):
-    scene, output = bench.build(S2), bench.scratch / "peer.tif"
-    variants = [classify(bench, scene, classes=10, classifier=c) for c in ("nearest", "maxlik")]
-    ours = side_by_side(variants, 3)
-    table("Desktop suites on that tile", "Program", "Cost", "Over isoseg's", "Over maxlik's")
-    for name in "grass", "saga":
-        cost = run(shell_peer(f"peer_{name}.sh", scene, output, 10))
-        row(name.upper(), cost, *(f"{cost.seconds / own.seconds:.1f}" for own in ours))
 
 
 def start_up(bench):

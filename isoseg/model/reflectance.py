@@ -11,7 +11,7 @@ from isoseg.scene.base import Band
 from isoseg.scene.sensors import with_nir
 
 ROLES = ("blue", "green", "red", "nir", "swir1")
-NEEDED = {"green", "red", "nir"}
+NEEDED = ("green", "red", "nir")
 SATURATED = 6.6  # The reflectance that the largest 16-bit number stands for.
 
 # For each of ROLES:
@@ -21,6 +21,12 @@ BYTE_GAIN = np.array([0.0018, 0.0024, 0.0022, 0.0034, 0.0024])  # Of TM and ETM+
 MOST_BYTE_HAZE = np.array([90, 60, 50, 18, 15]) * BYTE_GAIN  # With the sensor's own zero.
 
 
+def missing_roles(bands: Sequence[Band]) -> list[str]:
+    """Those that naming needs, and the bands lack."""
+    roles = with_nir([band.role for band in bands])
+    return [role for role in NEEDED if role not in roles]
+
+
 def surface_reflectance(
     bands: Sequence[Band], centers: np.ndarray, telling: int
 ) -> np.ndarray | None:
@@ -28,9 +34,9 @@ def surface_reflectance(
 
     The first `telling` centers decide the units.
     """
-    roles = with_nir([band.role for band in bands])
-    if not set(roles) >= NEEDED:
+    if missing_roles(bands):
         return None
+    roles = with_nir([band.role for band in bands])
     known = np.array([role in roles for role in ROLES])
     values = np.full((len(centers), len(ROLES)), np.nan)
     values[:, known] = centers[:, [roles.index(role) for role in ROLES if role in roles]]

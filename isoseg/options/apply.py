@@ -9,7 +9,7 @@ from isoseg.options.base import Options, option, switch
 
 @dataclass(frozen=True)
 class ApplyOptions(Options):
-    title = "Applying a model"
+    title = "Classifying"
 
     model: Any = option(
         None,

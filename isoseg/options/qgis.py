@@ -15,7 +15,7 @@ class InstallOptions(Options):
         None,
         parsers.path,
         "NAME|FOLDER",
-        "The QGIS user profile.  [default: the one that QGIS starts with]",
+        "The QGIS user profile.  [default: the default one, and the one used last]",
         everyday=True,
     )
 

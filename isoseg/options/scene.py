@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from isoseg.errors import UsageError
 from isoseg.options import parsers
 from isoseg.options.base import Options, option, switch
 
@@ -97,3 +98,8 @@ class SceneOptions(Options):
         "METERS",
         "Widen a product's cloud mask.  [default: 120 for SCL, 0 for QA_PIXEL]",
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.bounds_crs and self.bounds is None:
+            raise UsageError("--bounds-crs is the CRS of --bounds; give that too")

@@ -63,6 +63,8 @@ class Scene(ABC):
     """The rows and columns that are decoded together."""
     files: tuple[str, ...]
     """Every file that it reads."""
+    work_bytes = 0
+    """What a read needs beyond copies of its tile."""
 
     @abstractmethod
     def read(self, window: Window) -> Tile:
@@ -97,6 +99,7 @@ class SceneView(Scene):
         self.source = source
         self.name, self.grid, self.bands = source.name, source.grid, source.bands
         self.dtype, self.block_shape, self.files = source.dtype, source.block_shape, source.files
+        self.work_bytes = source.work_bytes
 
     def close(self) -> None:
         self.source.close()

@@ -11,6 +11,7 @@ from isoseg.scene.caching import BlockCache, CachedScene
 from isoseg.scene.sensors import with_nir
 
 PART_SIDE = 256  # Features take many times the memory of their pixels, so a tile is done in parts.
+WORK_BYTES_PER_VALUE = 32
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class FeaturedScene(SceneView):
         self.bands += tuple(Band(name) for name in added)
         self.dtype = np.result_type(source.dtype, np.float32)
         self._halo = max(FEATURES[name].halo for name in features.names)
+        self.work_bytes += PART_SIDE**2 * len(source.bands) * WORK_BYTES_PER_VALUE
         self._cache = BlockCache()
         if self._halo and self.block_shape[1] < self.grid.width:  # Halos reach into other blocks.
             self.source = CachedScene(source, self._cache, rows=3)

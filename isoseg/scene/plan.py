@@ -50,6 +50,7 @@ def plan_reading(scene: Scene, options: RunOptions, reserved: int = 0) -> Plan:
     windows = grid.block_tiling(scene.block_shape, pixels)
 
     thread_bytes = TILES_PER_THREAD * windows.rows.step * windows.columns.step * (pixel_bytes + 2)
+    thread_bytes += scene.work_bytes
     threads = max(min(options.thread_count, budget // thread_bytes, len(windows)), 1)
     allowance = BLOCKS_BEYOND_BUDGET * math.prod(scene.block_shape) * pixel_bytes
     return Plan(windows, threads, max(min(budget + allowance - threads * thread_bytes, budget), 0))
@@ -73,10 +74,12 @@ def reading(
 ) -> Iterator[Reading]:
     """Set up passes over `scene`. With `keep`, later passes decode only what did not fit.
 
-    Less is kept for each of the `extras`, the steps beyond plain classifying. The passes get
+    Room is left for each of the `extras`, the steps beyond plain classifying. The passes get
     threads of their own, unless there is a `pool` to share.
     """
-    plan = plan_reading(scene, options, reserved)
+    # Threads give up at most half of the budget to the extras, and kept tiles the rest.
+    early = min(extras * EXTRA_BYTES, options.memory // 2)
+    plan = plan_reading(scene, options, reserved + early)
     if pool and pool.remote:
         keep = False
     elif pool:
@@ -85,7 +88,7 @@ def reading(
         rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE_BYTES),
         nullcontext(pool) if pool else Workers(plan.threads) as workers,
     ):
-        room = plan.spare_bytes - extras * EXTRA_BYTES
+        room = plan.spare_bytes + early - extras * EXTRA_BYTES
         yield Reading(KeptTiles(scene, room) if keep else scene, plan.windows, workers)
 
 

@@ -17,6 +17,11 @@ from isoseg.vectors import vector_files
 
 
 def cloud_rules(draft: Draft, used: Sequence[Layer], grid: Grid) -> list[Rule]:
+    if draft.options.cloud_buffer is not None and not draft.catalog.products:
+        raise UsageError(
+            f"--cloud-buffer widens a product's cloud mask, and {draft.name} is no product; "
+            "leave its clouds out with --exclude"
+        )
     rules = []
     for product in () if draft.options.keep_clouds else draft.catalog.products:
         name, quality = product.metadata.name, product.family.quality

@@ -1,5 +1,6 @@
 """The steps from an open scene to a model, which several commands share."""
 
+import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -15,6 +16,7 @@ from isoseg.errors import UsageError
 from isoseg.model.model import FitRecord, Model
 from isoseg.model.naming import suggest_classes
 from isoseg.model.refining import refine, scene_offsets
+from isoseg.model.reflectance import missing_roles
 from isoseg.model.starts import start_files, with_given_centers
 from isoseg.options.fit import ClusterOptions, SampleOptions
 from isoseg.options.run import RunOptions
@@ -24,6 +26,7 @@ from isoseg.scene.featured import FeatureSet
 from isoseg.scene.plan import Reading, reading
 from isoseg.scene.sampling import draw_sample, sample_bytes, sample_size
 
+log = logging.getLogger("isoseg")
 RANGE_SAMPLE = 10_000
 
 
@@ -105,6 +108,8 @@ def fit_sample(
     with progress.stage("Fitting"):
         result = cluster(sample, settings.cluster, settings.run.thread_count, len(bands))
     classes = suggest_classes(bands, result.centers[:, : len(bands)])
+    if any(band.role for band in bands) and (missing := missing_roles(bands)):
+        log.warning("Classes get no suggested names without the %s band.", " and ".join(missing))
     outcome = result.history, result.converged, result.stop_reason, result.remarks
     record = FitRecord(source, settings.changed(), sample.shape[1], *outcome)
     rank = (len(result.distances) - 1) * 99 // 100

@@ -119,12 +119,12 @@ def test_max_merges(pixels, rules, most):
 def test_the_count_wins_over_a_threshold_and_says_so(pixels, threshold, caplog):
     result = isoseg.isodata(pixels, 5, **threshold)
     assert len(result.centers) == 5 and result.converged
-    assert f"-k overrode --{next(iter(threshold)).replace('_', '-')}" in caplog.text
+    assert f", overrode --{next(iter(threshold)).replace('_', '-')}" in caplog.text
 
 
 def test_other_conflicts_are_named(pixels):
     assert isoseg.isodata(pixels, 3, initial=9, max_merges=1).remarks == [
-        "-k overrode --max-merges 1."
+        "The class count, -k 3, overrode --max-merges 1."
     ]
     (remark,) = isoseg.isodata(pixels, max_std=0.5, min_size="3%").remarks
     assert "wider than --max-std 0.5" in remark and "--min-size" in remark

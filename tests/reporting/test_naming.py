@@ -148,3 +148,9 @@ def test_names_agree_with_labels(shared, scene):
     water, wet, forest, precision = np.divide(*counts(shared / "labelled" / scene).T)
     assert water > 0.85
     assert min(wet, forest, precision) > 0.9
+
+
+def test_the_user_is_told_which_band_names_would_need(caplog):
+    model = isoseg.fit(SAMPLE_SCENE, classes=3, bands="red,nir,swir1")
+    assert [item.name for item in model.classes] == ["Class 1", "Class 2", "Class 3"]
+    assert "no suggested names without the green band" in caplog.text

@@ -112,6 +112,8 @@ def test_masks_that_cannot_work_say_why(scene, tmp_path):
         ({"mask": tmp_path / "gone.shp"}, r"cannot read .*gone\.shp"),
         ({"exclude": f"{tmp_path}/gone.tif=1"}, r"cannot read .*gone\.tif"),
         ({"exclude": "9=1"}, "has no band '9'"),
+        ({"bounds_crs": "EPSG:4326"}, "give that too"),
+        ({"cloud_buffer": 100}, "is no product"),
         ({"bounds": "-77,37,-76,38"}, "--bounds-crs"),
         ({"bounds": "1,2,3"}, "four numbers"),
         ({"bounds": "1,2,3,4", "bounds_crs": "nonsense"}, "not a known CRS"),

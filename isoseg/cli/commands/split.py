@@ -15,8 +15,8 @@ from isoseg.options.commands import SPLIT
 def split(console: Console, **options: Any) -> None:
     """Cluster one mixed class of a map again.
 
-    It reads the scene that the map's model names. --classifier and --scaling are those of that
-    model, unless given.
+    It reads the scene that the map's model names. For --classifier and --scaling, that model's
+    choices replace the defaults shown below.
     """
     result = isoseg.split(**options)
     console.result(result.summary(), lambda: show_map(result))

@@ -99,7 +99,8 @@ class AdaptiveRules:
             overridden.append(f"--min-distance {options.min_distance:g}")
         if self._forced_merges > self.trials.most_merges:
             overridden.append(f"--max-merges {options.max_merges}")
-        remarks = [f"-k overrode {threshold}." for threshold in overridden]
+        counts = ":".join(map(str, sorted(set(options.classes))))
+        remarks = [f"The class count, -k {counts}, overrode {given}." for given in overridden]
         if options.max_std is not None and not at_most and widest > options.max_std:
             rival = "" if options.min_distance is None else " or be merged by --min-distance"
             remarks.append(
