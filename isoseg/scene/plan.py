@@ -53,7 +53,8 @@ def plan_reading(scene: Scene, options: RunOptions, reserved: int = 0) -> Plan:
     thread_bytes += scene.work_bytes
     threads = max(min(options.thread_count, budget // thread_bytes, len(windows)), 1)
     allowance = BLOCKS_BEYOND_BUDGET * math.prod(scene.block_shape) * pixel_bytes
-    return Plan(windows, threads, max(min(budget + allowance - threads * thread_bytes, budget), 0))
+    spare = budget - GDAL_CACHE_BYTES - max(threads * thread_bytes - allowance, 0)
+    return Plan(windows, threads, max(spare, 0))
 
 
 def least_bytes(scene: Scene) -> int:
