@@ -1,6 +1,7 @@
 """What the QGIS plugin adds to a run. ISOSEG_QGIS names the prefix of a QGIS."""
 
 import os
+import shutil
 import sys
 import tempfile
 from functools import partial
@@ -19,7 +20,8 @@ def plugin(bench):
     table("classify -k 10 in QGIS, in seconds", *columns)
     with tempfile.TemporaryDirectory() as home:
         qgis = Qgis(Path(os.environ["ISOSEG_QGIS"]), Path(home))
-        for title, scene in ("Sample", SAMPLE), ("Full tile", bench.build(S2)):
+        sample = Path(shutil.copy(SAMPLE, home))  # QGIS leaves statistics beside what it opens.
+        for title, scene in ("Sample", sample), ("Full tile", bench.build(S2)):
             given = {"INPUT": scene.resolve(), "CLASSES": 10, "OUTPUT": Path(home, "map.tif")}
             calls = (
                 partial(qgis.process, "isoseg:classify", **given),
