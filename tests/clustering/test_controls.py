@@ -119,7 +119,7 @@ def test_max_merges(pixels, rules, most):
 def test_the_count_wins_over_a_threshold_and_says_so(pixels, threshold, caplog):
     result = isoseg.isodata(pixels, 5, **threshold)
     assert len(result.centers) == 5 and result.converged
-    assert f", overrode --{next(iter(threshold)).replace('_', '-')}" in caplog.text
+    assert f"-k 5, overrode --{next(iter(threshold)).replace('_', '-')}" in caplog.text
 
 
 def test_other_conflicts_are_named(pixels):
