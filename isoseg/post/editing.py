@@ -30,12 +30,11 @@ from isoseg.post.segments import LONGEST_STEP, Segmenter
 from isoseg.post.sieving import check_room, sieve_file
 from isoseg.post.sizes import in_pixels
 from isoseg.scene.base import Scene
-from isoseg.scene.plan import GDAL_CACHE_BYTES, TILES_PER_THREAD
+from isoseg.scene.plan import GDAL_CACHE_BYTES, thread_bytes
 
 Outcome = TypeVar("Outcome")
 Labels = Callable[[Window], np.ndarray]
 """Gives the byte labels of any window, on any thread; 0 is nodata."""
-LABEL_BYTES = 2
 
 
 @dataclass(frozen=True)
@@ -146,9 +145,8 @@ def editor(
     grid: Grid, windows: Tiling, options: RunOptions, beside: Path, scene: Scene | None = None
 ) -> Iterator[Editor]:
     """It works on this machine, and keeps its temporary files beside the given file."""
-    pixel_bytes = LABEL_BYTES + (len(scene.bands) * scene.dtype.itemsize if scene else 0)
-    thread_bytes = TILES_PER_THREAD * windows.rows.step * windows.columns.step * pixel_bytes
-    threads = max(min(options.thread_count, options.memory // thread_bytes), 1)
+    each = thread_bytes(windows.rows.step * windows.columns.step, scene)
+    threads = max(min(options.thread_count, options.memory // each), 1)
     with (
         rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE_BYTES),
         tempfile.TemporaryDirectory(dir=beside.parent) as folder,

@@ -18,6 +18,7 @@ TILE_BYTES = 8 * 2**20  # Large enough to hide Python's overhead, and to get hug
 TILE_PIXELS = 2**20
 GDAL_CACHE_BYTES = 16 * 2**20  # Its default, 5% of RAM, would only hold what is never read again.
 TILES_PER_THREAD = 4  # One being decoded, GDAL's copies of it, and results that wait their turn.
+LABEL_BYTES = 2
 BLOCKS_BEYOND_BUDGET = 3  # As the manual says.
 EXTRA_BYTES = 140 * 2**20  # The libraries and buffers of features, cleaning, a COG or the report.
 
@@ -39,9 +40,12 @@ class Plan:
     """What is left of the budget for keeping decoded tiles."""
 
 
-def plan_reading(scene: Scene, options: RunOptions, reserved: int = 0) -> Plan:
+def plan_reading(scene: Scene, options: RunOptions, reserved: int, extras: int) -> Plan:
     """Tiles are whole blocks of the file, so that none is decoded twice in a pass."""
-    grid, budget = scene.grid, max(options.memory - reserved, 0)
+    # Threads give up at most half of the budget to the extras, and kept tiles the rest.
+    from_threads = min(extras * EXTRA_BYTES, options.memory // 2)
+    from_kept = extras * EXTRA_BYTES - from_threads
+    grid, budget = scene.grid, max(options.memory - reserved - from_threads, 0)
     budget -= scene.limit_cache(budget // 4)
     pixel_bytes = len(scene.bands) * scene.dtype.itemsize
     affordable = budget // (TILES_PER_THREAD * options.thread_count)
@@ -49,18 +53,22 @@ def plan_reading(scene: Scene, options: RunOptions, reserved: int = 0) -> Plan:
 
     windows = grid.block_tiling(scene.block_shape, pixels)
 
-    thread_bytes = TILES_PER_THREAD * windows.rows.step * windows.columns.step * (pixel_bytes + 2)
-    thread_bytes += scene.work_bytes
-    threads = max(min(options.thread_count, budget // thread_bytes, len(windows)), 1)
+    each = thread_bytes(windows.rows.step * windows.columns.step, scene) + scene.work_bytes
+    threads = max(min(options.thread_count, budget // each, len(windows)), 1)
     allowance = BLOCKS_BEYOND_BUDGET * math.prod(scene.block_shape) * pixel_bytes
-    spare = budget - GDAL_CACHE_BYTES - max(threads * thread_bytes - allowance, 0)
+    spare = budget - from_kept - GDAL_CACHE_BYTES - max(threads * each - allowance, 0)
     return Plan(windows, threads, max(spare, 0))
+
+
+def thread_bytes(tile_pixels: int, scene: Scene | None) -> int:
+    """What the tiles of one thread take: their labels, and their pixels if there is a scene."""
+    pixel_bytes = len(scene.bands) * scene.dtype.itemsize if scene else 0
+    return TILES_PER_THREAD * tile_pixels * (pixel_bytes + LABEL_BYTES)
 
 
 def least_bytes(scene: Scene) -> int:
     """What one thread needs, however small the budget: a tile is never less than a block."""
-    height, width = scene.block_shape
-    return TILES_PER_THREAD * height * width * (len(scene.bands) * scene.dtype.itemsize + 2)
+    return thread_bytes(math.prod(scene.block_shape), scene)
 
 
 @contextmanager
@@ -78,9 +86,7 @@ def reading(
     Room is left for each of the `extras`, the steps beyond plain classifying. The passes get
     threads of their own, unless there is a `pool` to share.
     """
-    # Threads give up at most half of the budget to the extras, and kept tiles the rest.
-    early = min(extras * EXTRA_BYTES, options.memory // 2)
-    plan = plan_reading(scene, options, reserved + early)
+    plan = plan_reading(scene, options, reserved, extras)
     if pool and pool.remote:
         keep = False
     elif pool:
@@ -89,8 +95,7 @@ def reading(
         rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE_BYTES),
         nullcontext(pool) if pool else Workers(plan.threads) as workers,
     ):
-        room = plan.spare_bytes + early - extras * EXTRA_BYTES
-        yield Reading(KeptTiles(scene, room) if keep else scene, plan.windows, workers)
+        yield Reading(KeptTiles(scene, plan.spare_bytes) if keep else scene, plan.windows, workers)
 
 
 class KeptTiles(SceneView):
