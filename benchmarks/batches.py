@@ -12,6 +12,7 @@ from distributed import Client
 from rasterio.windows import Window
 from scenes import S2
 from timing import isoseg_command, row, run, side_by_side, table
+from whole_runs import classify
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 SETTINGS = {"classes": 10, "threads": 2}
@@ -46,19 +47,14 @@ def _cluster():
         yield address
 
 
-def _single(scene, work, **options):
-    output = {"output": work / "one.tif", "overwrite": True}
-    return isoseg_command("classify", scene, **output, **SETTINGS, **options)
-
-
 def batches(bench):
     tile = bench.build(S2)
     table("Batches, -k 10", "Run", "Cost", "Beside", "Its cost", "Time over its")
     with tempfile.TemporaryDirectory(dir=bench.scratch) as folder:
         work = Path(folder)
         scenes = list(_cut(tile, work))
-        run(_single(scenes[0], work))
-        loop = sum(run(_single(scene, work)).seconds for scene in scenes)
+        run(classify(bench, scenes[0], **SETTINGS))
+        loop = sum(run(classify(bench, scene, **SETTINGS)).seconds for scene in scenes)
         small = run(isoseg_command("batch", *scenes, output=work / "small", **SETTINGS))
         ratio = f"{small.seconds / loop:.3f}"
         row("100 scenes of 1000 x 1000", small, "A loop over classify", f"{loop:.2f} s", ratio)
@@ -68,7 +64,7 @@ def batches(bench):
             copy.hardlink_to(tile)
         large = isoseg_command("batch", *copies, memory="1G", **SETTINGS)
         # This budget leaves whole tiles to read in, and next to no room to keep any.
-        (twice,) = side_by_side([_single(tile, work, memory="100M")], 3)
+        (twice,) = side_by_side([classify(bench, tile, memory="100M", **SETTINGS)], 3)
         local = run([*large, "-o", work / "local"])
         ratio = f"{local.seconds / 10 / twice.seconds:.2f} a tile"
         row("Ten full tiles, --memory 1G", local, "One tile, decoded twice", twice, ratio)
